@@ -1,0 +1,16 @@
+// `joint` over a frozen multilingual transformer, which is downloaded once (1.1 GB).
+(import 'joint.jsonnet') + {
+  model+: {
+    sentence_embedder: {
+      type: 'transformer',
+      model_name: 'FacebookAI/xlm-roberta-base',
+      layers: [4, 6, 7, 8, 9],
+      fine_tune: false,
+      dim: 252,
+      dropout: 0.2,
+    },
+    word_dim: 128,
+  },
+  data_loader+: { words_per_batch: 350 },
+  trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },
+}

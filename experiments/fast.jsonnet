@@ -1,0 +1,25 @@
+// UPOS, XPOS, FEATS and lemmas for any treebank (--treebank). Nothing pretrained or downloaded.
+(import 'base.libsonnet') + {
+  model+: {
+    decompose: true,
+    characters: { type: 'convolution', dim: 96, layers: 3, dropout: 0.1, character_dropout: 0.03 },
+    embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.25 } },
+    word_dim: 128,
+    word_input_dropout: 0.1,
+    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 126, dropout: 0.3 },
+    upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03 },
+    xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
+    feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
+    lemma: { type: 'edits', weight: 2.0, lexicon: true },
+    agreement: 4.0,
+    bfloat16: true,
+  },
+  data_loader+: { words_per_batch: 500, min_batches: 80, case_noise: 0.02 },
+  trainer+: {
+    num_epochs: 30,
+    optimizer: { type: 'fused_adamw', lr: 0.004, betas: [0.9, 0.98], weight_decay: 0.05 },
+    learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 200 },
+    moving_average: { type: 'weight_average', decay: 0.998 },
+    grad_norm: 2.0,
+  },
+}

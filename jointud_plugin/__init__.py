@@ -1,0 +1,24 @@
+"""JointUD: lemmas, tags, features and trees for Universal Dependencies."""
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from jointud_plugin.errors import JointUDError
+
+if TYPE_CHECKING:
+    from jointud_plugin.annotation.annotator import Annotator
+
+__all__ = ["Annotator", "JointUDError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on demand, so that a command can configure NumPy before it loads.
+    if name == "Annotator":
+        return import_module("jointud_plugin.annotation.annotator").Annotator
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+# AllenNLP loads a plugin by importing it. Anyone else is spared AllenNLP's start-up.
+if "allennlp" in sys.modules:
+    import_module("jointud_plugin.plugin")

@@ -1,0 +1,1 @@
+"""Annotating streams of sentences. Nothing here imports torch or AllenNLP."""

@@ -1,0 +1,82 @@
+"""Between this package's sentences and the `conllu.TokenList`s of the Python API."""
+
+import re
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from conllu import Metadata, Token, TokenList
+from conllu.parser import parse_dict_value, parse_id_value
+from conllu.serializer import serialize_field
+
+from jointud_plugin.errors import JointUDError
+from jointud_plugin.ud.sentences import COLUMNS, MAX_WORDS, Row, Sentence
+
+_FORBIDDEN = re.compile("[\0\t\n\r\ud800-\udfff]")
+
+
+def from_words(words: Sequence[str]) -> Sentence:
+    if len(words) > MAX_WORDS:
+        raise JointUDError(f"a sentence of {len(words):,} words is past the limit of {MAX_WORDS:,}")
+    for number, word in enumerate(words, 1):
+        if not isinstance(word, str):
+            raise TypeError(f"word {number} is {type(word).__name__}, not str")
+        if not word or _FORBIDDEN.search(word):
+            raise JointUDError(
+                f"word {number} ({word[:40]!r}) is empty, or holds a tab, a line break, a NUL or "
+                "a surrogate"
+            )
+    return Sentence.from_forms(words)
+
+
+def from_token_list(tokens: TokenList) -> Sentence:
+    """Its words alone: `updated` takes the rest from the original."""
+    words = _words(tokens)
+    sentence = from_words([word["form"] for word in words])
+    for row, word in zip(sentence.words, words, strict=True):
+        row[2:] = _cells(word)
+    return sentence
+
+
+def to_token_list(sentence: Sentence) -> TokenList:
+    pairs = (comment.removeprefix("# ").partition(" = ") for comment in sentence.comments())
+    metadata = Metadata({key: value or None for key, _, value in pairs})
+    return TokenList([_token(row) for row in sentence.rows if len(row) > 1], metadata)
+
+
+def updated(tokens: TokenList, sentence: Sentence) -> TokenList:
+    """A copy of `tokens` with the values that have changed in `sentence`."""
+    copies = [Token({key: copy(value) for key, value in token.items()}) for token in tokens]
+    for word, row in zip(_words(copies), sentence.words, strict=True):
+        new = _token(row)
+        for column, before, after in zip(COLUMNS[2:], _cells(word), row[2:], strict=True):
+            if before != after or column not in word:
+                word[column] = new[column]
+        for key in (*COLUMNS, *[key for key in word if key not in COLUMNS]):
+            word[key] = word.pop(key, new.get(key))  # `serialize` writes in the order of the keys.
+    return TokenList(copies, Metadata(tokens.metadata), tokens.default_fields)
+
+
+def _words(tokens: Sequence[Token]) -> list[Token]:
+    return [token for token in tokens if not isinstance(token.get("id"), tuple)]
+
+
+def _cells(word: Token) -> list[str]:
+    return [serialize_field(word.get(column)) or "_" for column in COLUMNS[2:]]
+
+
+def _token(row: Row) -> Token:
+    identifier, form, lemma, upos, xpos, feats, head, deprel, deps, misc = row
+    fields: dict[str, Any] = {
+        "id": int(identifier) if identifier.isdigit() else parse_id_value(identifier),
+        "form": form,
+        "lemma": lemma,
+        "upos": upos,
+        "xpos": None if xpos == "_" else xpos,
+        "feats": None if feats == "_" else parse_dict_value(feats),
+        "head": int(head) if head.isdecimal() else None,
+        "deprel": deprel,
+        "deps": None if deps == "_" else deps,
+        "misc": None if misc == "_" else parse_dict_value(misc),
+    }
+    return Token(fields)

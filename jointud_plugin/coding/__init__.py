@@ -1,0 +1,1 @@
+"""Words to arrays, and scores to annotation, in NumPy."""

@@ -1,0 +1,64 @@
+"""The lemmas of the training data, by form and tags."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from jointud_plugin.coding.tags import Tags
+
+_NO_ENTRIES: dict[str, str] = {}
+
+
+@dataclass
+class Lexicon:
+    entries: list[tuple[Tags, dict[str, str]]]
+    """The forms seen with some tags, and their lemma: empty if it is missing or varies."""
+
+    @classmethod
+    def from_analyses(cls, analyses: Iterable[tuple[str, str, Tags]]) -> "Lexicon":
+        """From (form, lemma, tags), where the lemma may be empty."""
+        seen: dict[Tags, dict[str, set[str]]] = {}
+        for form, lemma, tags in analyses:
+            seen.setdefault(tags, {}).setdefault(form, set()).update([lemma] if lemma else [])
+        return cls(
+            [
+                (tags, {f: found.pop() if len(found) == 1 else "" for f, found in forms.items()})
+                for tags, forms in seen.items()
+            ]
+        )
+
+    def look_up(self, forms: Sequence[str], tags: Sequence[Tags]) -> list[str]:
+        """The lemma of each word, or an empty string."""
+        by_tags = self._by_tags
+        pairs = zip(forms, tags, strict=True)
+        return [by_tags.get(key, _NO_ENTRIES).get(form, "") for form, key in pairs]
+
+    def analyses(self, form: str) -> Sequence[tuple[Tags, str]]:
+        """Every (tags, lemma) that `form` had in training."""
+        return self._by_form.get(form, ())
+
+    def knows_lemma(self, lemma: str, upos: str) -> bool:
+        return lemma in self._lemmas.get(upos, ())
+
+    @cached_property
+    def forms(self) -> set[str]:
+        return set().union(*(forms for _, forms in self.entries))
+
+    @cached_property
+    def _by_tags(self) -> dict[Tags, dict[str, str]]:
+        return dict(self.entries)
+
+    @cached_property
+    def _by_form(self) -> dict[str, list[tuple[Tags, str]]]:
+        found: dict[str, list[tuple[Tags, str]]] = {}
+        for tags, forms in self.entries:
+            for form, lemma in forms.items():
+                found.setdefault(form, []).append((tags, lemma))
+        return found
+
+    @cached_property
+    def _lemmas(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for tags, forms in self.entries:
+            found.setdefault(tags[0], set()).update(filter(None, forms.values()))
+        return found

@@ -1,0 +1,18 @@
+"""Scores as probabilities."""
+
+import numpy as np
+
+
+def chosen_probability(scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The softmax of `scores` (N, labels) at `chosen` (N)."""
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights[np.arange(len(chosen)), chosen] / weights.sum(axis=1)
+
+
+def logit(probability: np.ndarray) -> np.ndarray:
+    clipped = np.clip(probability.astype(np.float64), 1e-5, 1 - 1e-5)
+    return np.log(clipped / (1 - clipped))
+
+
+def sigmoid(values: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(values / 2)

@@ -1,0 +1,89 @@
+"""Word forms as the arrays that the network reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from unicodedata import normalize
+
+import numpy as np
+
+from jointud_plugin.coding.casing import casing
+
+PADDING, UNKNOWN = 0, 1
+RESERVED = 2
+"""Ids below this are not entries of a table, so no word can be mistaken for them."""
+
+MAX_CHARACTERS = 64
+"""The network sees only the two ends of a longer word, which is its own lemma."""
+
+Arrays = dict[str, np.ndarray]
+
+
+def clip(form: str) -> str:
+    half = MAX_CHARACTERS // 2
+    return form if len(form) <= MAX_CHARACTERS else form[:half] + form[-half:]
+
+
+def number(entries: Sequence[str], start: int = 0) -> dict[str, int]:
+    return dict(zip(entries, range(start, start + len(entries)), strict=True))
+
+
+@dataclass
+class WordCoder:
+    alphabet: list[str]
+    decompose: bool
+    """Whether accents and the parts of Hangul syllables are characters of their own (NFD)."""
+    tables: dict[str, list[str]] = field(default_factory=dict)
+    """Word lists by input name. A form is looked up as it is, then in lower case."""
+    casing: bool = False
+
+    def letters(self, text: str) -> str:
+        """`text`, which is in NFC, as the characters that the network reads and writes."""
+        return normalize("NFD", text) if self.decompose else text
+
+    def character_ids(self, text: str) -> np.ndarray:
+        points = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
+        return self._character_table.take(points, mode="clip")
+
+    def spell(self, texts: Sequence[str]) -> Arrays:
+        """Lay the characters of W words end to end, each word followed by one `PADDING`.
+
+        characters (C): their ids.
+        owner (C): the word that each belongs to.
+        remaining (C): 1 for a word's last character, 2 for the one before; 0 for padding.
+        lengths (W): the words' lengths.
+        grid (W, longest): where each word's characters are; the last one fills the row.
+        """
+        characters = self.character_ids("\0".join(texts) + "\0")
+        ends = np.flatnonzero(characters == PADDING)
+        lengths = np.diff(ends, prepend=-1) - 1
+        owner = np.repeat(np.arange(len(texts)), lengths + 1)
+        grid = (ends - lengths)[:, None] + np.arange(lengths.max())
+        return {
+            "characters": characters,
+            "owner": owner,
+            "remaining": ends[owner] - np.arange(len(characters)),
+            "lengths": lengths,
+            "grid": np.minimum(grid, ends[:, None] - 1),
+        }
+
+    def encode(self, forms: Sequence[str]) -> Arrays:
+        """What `spell` gives, with an id (W) from each table and the casing (W)."""
+        arrays = self.spell([self.letters(form) for form in forms])
+        for name, ids in self._word_ids.items():
+            arrays[name] = np.array([ids.get(f) or ids.get(f.lower(), UNKNOWN) for f in forms])
+        if self.casing:
+            arrays["casing"] = np.array([casing(form) for form in forms])
+        return arrays
+
+    @cached_property
+    def _word_ids(self) -> dict[str, dict[str, int]]:
+        return {name: number(words, RESERVED) for name, words in self.tables.items()}
+
+    @cached_property
+    def _character_table(self) -> np.ndarray:
+        points = [ord(character) for character in self.alphabet]
+        table = np.full(max(points) + 2, UNKNOWN)
+        table[points] = np.arange(len(points)) + RESERVED
+        table[0] = PADDING
+        return table

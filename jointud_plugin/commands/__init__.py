@@ -1,0 +1,1 @@
+"""The `jointud` and `allennlp` commands."""

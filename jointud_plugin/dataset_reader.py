@@ -1,0 +1,52 @@
+"""The DatasetReader: one instance, with one field, for each sentence of a treebank."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from allennlp.data import DatasetReader, Instance
+from allennlp.data.fields import MetadataField
+
+from jointud_plugin.modules.inventory import ANALYSES, WORDS, to_token
+from jointud_plugin.ud.examples import Example, to_example
+from jointud_plugin.ud.sentences import Sentence
+from jointud_plugin.ud.treebanks import DataPath, read_data
+
+_token = lru_cache(maxsize=1 << 16)(to_token)
+
+
+class SentenceField(MetadataField):
+    """An `Example`. The model makes arrays of a whole batch, where each distinct word is read once."""
+
+    __slots__ = ()
+
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        example: Example = self.metadata
+        words = zip(
+            example.form, example.lemma, example.upos, example.xpos, example.feats, strict=True
+        )
+        for word in words:
+            counter[ANALYSES][_token(word)] += 1
+            counter[WORDS][_token(word[0].lower())] += 1
+        for column in ("upos", "xpos", "feats"):
+            for label in filter(None, getattr(example, column)):
+                counter[f"{column}_tags"][_token(label)] += 1
+        for head, label in zip(example.head, example.deprel, strict=True):
+            if head >= 0 and label:
+                counter["deprel_tags"][_token(label)] += 1
+
+
+@DatasetReader.register("jointud")
+class TreebankReader(DatasetReader):
+    """Every worker reads everything: the `sentences` data loader shares out whole batches."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(manual_distributed_sharding=True, **kwargs)
+
+    def _read(self, file_path: DataPath) -> Iterator[Instance]:
+        for _, example in read_data(file_path):
+            yield Instance({"sentences": SentenceField(example)})
+
+    def text_to_instance(self, words: Sequence[str]) -> Instance:
+        example = to_example(Sentence.from_forms(words), "<words>")
+        return Instance({"sentences": SentenceField(example)})

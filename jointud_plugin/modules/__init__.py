@@ -1,0 +1,1 @@
+"""The registered parts that a jsonnet file builds a model from."""

@@ -1,0 +1,28 @@
+"""A bidirectional LSTM layer over padded sequences that is fast on a CPU, and exports."""
+
+import torch
+from torch import Tensor, nn
+
+from jointud_plugin.modules.head import rows
+
+
+def mirror_of(mask: Tensor) -> Tensor:
+    """For `mask` (B, T), the index (T, B) into T * B places that reverses each sequence."""
+    steps = torch.arange(mask.size(1), device=mask.device).unsqueeze(1)
+    lengths = mask.long().sum(dim=1)
+    mirrored = torch.where(steps < lengths, lengths - 1 - steps, steps)
+    return mirrored * mask.size(0) + torch.arange(mask.size(0), device=mask.device)
+
+
+class BidirectionalLstm(nn.Module):
+    """Packed sequences do neither, so the backward LSTM reads each sequence reversed."""
+
+    def __init__(self, input_dim: int, hidden_dim: int) -> None:
+        super().__init__()
+        self.rightwards = nn.LSTM(input_dim, hidden_dim)
+        self.leftwards = nn.LSTM(input_dim, hidden_dim)
+
+    def forward(self, inputs: Tensor, mirror: Tensor) -> Tensor:
+        """(T, B, input_dim) to (T, B, 2 * hidden_dim), with `mirror` from `mirror_of`."""
+        leftwards = self.leftwards(rows(inputs.flatten(0, 1), mirror))[0]
+        return torch.cat([self.rightwards(inputs)[0], rows(leftwards.flatten(0, 1), mirror)], dim=2)

@@ -1,0 +1,1 @@
+"""Reading a word character by character."""

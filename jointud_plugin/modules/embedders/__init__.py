@@ -1,0 +1,1 @@
+"""What a word brings to its sentence, besides its characters."""

@@ -1,0 +1,31 @@
+"""A word embedding learned from the treebank."""
+
+import torch
+from torch import Tensor, nn
+
+from jointud_plugin.coding.words import RESERVED, UNKNOWN
+from jointud_plugin.modules.embedders.base import WordEmbedder
+from jointud_plugin.modules.head import Tensors
+from jointud_plugin.modules.inventory import WORDS, Inventory
+
+
+@WordEmbedder.register("learned")
+class LearnedWords(WordEmbedder):
+    """Words in lower case. Those too rare for the vocabulary teach it what an unknown word is."""
+
+    exportable = True
+
+    def __init__(self, inventory: Inventory, *, dim: int = 64, word_dropout: float = 0.0) -> None:
+        super().__init__()
+        words = inventory.coder.tables[WORDS] = inventory.entries(WORDS)
+        self.embedding = nn.Embedding(len(words) + RESERVED, dim)
+        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.word_dropout = word_dropout
+        self.output_dim = dim
+
+    def forward(self, words: Tensors) -> Tensor:
+        ids = words[WORDS]
+        if self.training and self.word_dropout:
+            dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
+            ids = ids.masked_fill(dropped, UNKNOWN)
+        return self.embedding(ids)

@@ -1,0 +1,64 @@
+"""The paper's fastText vectors (§3.1)."""
+
+from typing import Optional
+
+import torch
+from torch import Tensor, nn
+
+from jointud_plugin.coding.words import RESERVED
+from jointud_plugin.console import say
+from jointud_plugin.errors import JointUDError
+from jointud_plugin.modules.embedders.base import WordEmbedder
+from jointud_plugin.modules.embedders.learned import LearnedWords
+from jointud_plugin.modules.head import Tensors
+from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.ud.vectors import read_vectors
+
+_VECTORS = "vectors"
+
+
+@WordEmbedder.register("pretrained")
+class PretrainedWords(WordEmbedder):
+    """Frozen vectors, kept in the archive. Without a file, a learned embedding takes their place."""
+
+    exportable = True
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        *,
+        pretrained_file: Optional[str] = None,
+        suggested_file: Optional[str] = None,
+        dim: int = 300,
+        max_other_words: int = 100_000,
+    ) -> None:
+        super().__init__()
+        vectors = {}
+        if pretrained_file and not inventory.trained:
+            forms = {f for entry in inventory.analyses for f in (entry.form, entry.form.lower())}
+            vectors = read_vectors(pretrained_file, forms, max_other_words)
+        words = inventory.derive(_VECTORS, vectors.keys)
+        if vectors:
+            found = len(next(iter(vectors.values())))
+            inventory.derive("vector_dim_labels", lambda: [found])
+        dims = inventory.entries("vector_dim_labels") or [dim]
+        if len(dims) > 1:
+            raise JointUDError(
+                f"{pretrained_file}: the model's vectors have {dims[0]} numbers each"
+            )
+        self.output_dim = dims[0]
+
+        self.learned = None if words else LearnedWords(inventory, dim=dim)
+        if words:
+            inventory.coder.tables[_VECTORS] = words
+            table = torch.zeros(len(words) + RESERVED, self.output_dim)
+            for row, word in enumerate(words, RESERVED):
+                if word in vectors:
+                    table[row] = torch.from_numpy(vectors[word])
+            self.embedding = nn.Embedding.from_pretrained(table, freeze=True)
+        elif not inventory.trained:
+            hint = f" (the paper's are {suggested_file})" if suggested_file else ""
+            say(f"No --vectors given, so the model learns its own word embedding{hint}.")
+
+    def forward(self, words: Tensors) -> Tensor:
+        return self.learned(words) if self.learned else self.embedding(words[_VECTORS])

@@ -1,0 +1,1 @@
+"""Putting words in context. Any AllenNLP `Seq2SeqEncoder` may stand here too."""

@@ -1,0 +1,17 @@
+"""Dropout for sequences."""
+
+from torch import Tensor, nn
+
+
+class SequenceDropout(nn.Module):
+    """Over (T, B, D). If `variational`, a sentence keeps one mask for all its words (§5.3)."""
+
+    def __init__(self, rate: float, variational: bool) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(rate)
+        self.variational = variational
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.training and self.variational:
+            return inputs * self.dropout(inputs.new_ones(inputs.shape[1:]))
+        return self.dropout(inputs)

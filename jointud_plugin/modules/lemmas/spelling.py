@@ -1,0 +1,50 @@
+"""What the decoders that write a lemma letter by letter have in common."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from jointud_plugin.coding.edits import Guesses
+from jointud_plugin.coding.words import PADDING, RESERVED, WordCoder
+from jointud_plugin.modules.lemmas.base import LemmaInput
+
+END = PADDING
+"""Ends a lemma, and stands before its first character."""
+
+Step = Callable[[int, Tensor, Tensor], Tensor]
+"""From the step's number, the A words still being written and their last symbols (A), to the
+log-probabilities (A, symbols) of the next. Symbols past the alphabet copy that place in the form."""
+
+
+def padded(coder: WordCoder, texts: Sequence[str]) -> np.ndarray:
+    """The characters' ids (W, longest + 1), each text followed by `END` to the end of its row."""
+    width = max(map(len, texts)) + 1
+    return coder.character_ids("".join(t.ljust(width, "\0") for t in texts)).reshape(-1, width)
+
+
+def write_greedily(coder: WordCoder, words: LemmaInput, step: Step) -> Guesses:
+    """A lemma that has not ended at three times its form's length, and 16 more, is given up."""
+    limits = 3 * words.spelling["lengths"] + 16
+    active = torch.arange(len(limits), device=limits.device)
+    symbols = torch.full_like(active, END)
+    written = active.new_full((len(limits), int(limits.max())), END)
+    totals = torch.zeros(len(limits), device=limits.device)
+    for number in range(written.size(1)):
+        best, symbols = step(number, active, symbols).max(dim=1)
+        written[active, number] = symbols
+        totals[active] += best
+        going = symbols != END
+        failed = going & (limits[active] == number + 1)
+        written[active[failed]] = END
+        active, symbols = active[going & ~failed], symbols[going & ~failed]
+        if not len(active):
+            break
+    letters = [*[""] * RESERVED, *coder.alphabet]
+    size = len(letters)
+    lemmas = [
+        "".join(letters[s] if s < size else text[s - size] for s in row)
+        for text, row in zip(words.texts, written[:, : number + 1].tolist(), strict=True)
+    ]
+    return Guesses(lemmas, totals.exp().cpu().numpy(), {})

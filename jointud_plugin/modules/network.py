@@ -1,0 +1,172 @@
+"""The network: embedding layers, feature extraction layers and output layers (the paper's §3)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from allennlp.modules import Seq2SeqEncoder
+from torch import Tensor, nn
+
+from jointud_plugin.coding.batches import layout
+from jointud_plugin.coding.edits import Guesses
+from jointud_plugin.coding.scheme import Scheme
+from jointud_plugin.coding.words import Arrays, clip, number
+from jointud_plugin.modules.characters.base import CharacterEncoder
+from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
+from jointud_plugin.modules.head import Tensors, rows
+from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput
+from jointud_plugin.modules.parser import Parser
+from jointud_plugin.modules.tags.base import TagHead
+
+
+class WordInput(nn.Module):
+    """Joins all that is known of a word out of context (§3.1), and projects it if `dim` is set."""
+
+    def __init__(
+        self,
+        characters: CharacterEncoder,
+        embedders: dict[str, WordEmbedder],
+        dim: int | None,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.characters = characters
+        self.embedders = nn.ModuleDict(embedders)
+        joined = characters.output_dim + sum(e.output_dim for e in embedders.values())
+        self.output_dim = dim if dim and joined else joined
+        self.projection: nn.Module = nn.Identity()
+        if dim and joined:
+            self.projection = nn.Sequential(
+                nn.Dropout(dropout), nn.Linear(joined, dim), nn.LayerNorm(dim)
+            )
+
+    def forward(self, words: Tensors) -> tuple[Tensor, Tensor]:
+        """The words' vectors (W, output_dim), and their characters' states (C, state_dim)."""
+        states = self.characters(words)
+        parts = [embedder(words) for embedder in self.embedders.values()]
+        if self.characters.output_dim:
+            parts.append(self.characters.pool(states, words))
+        if not parts:
+            return states.new_zeros(len(words["lengths"]), 0), states
+        return self.projection(torch.cat(parts, dim=1)), states
+
+
+class TorchNetwork(nn.Module):
+    """Its methods are the stages that export turns into graphs. It is an Annotator's `Network`."""
+
+    batch_words = 2048
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        words: WordInput,
+        sentence_embedder: SentenceEmbedder | None,
+        encoder: Seq2SeqEncoder,
+        tags: dict[str, TagHead],
+        lemma: LemmaDecoder | None,
+        parser: Parser | None,
+    ) -> None:
+        super().__init__()
+        self.scheme = scheme
+        self.words = words
+        self.sentence_embedder = sentence_embedder
+        self.encoder = encoder
+        self.tags = nn.ModuleDict(tags)
+        self.lemma = lemma
+        self.parser = parser
+
+    @property
+    def device(self) -> torch.device:
+        return self.words.characters.embedding.weight.device
+
+    def tensors(self, arrays: Arrays) -> Tensors:
+        device = self.device
+        return {name: torch.from_numpy(values).to(device) for name, values in arrays.items()}
+
+    def encode(self, vectors: Tensor, places: Tensors) -> Tensor:
+        """From vectors (N, D) to states (N, H), for sentences as `layout` describes them."""
+        states = self.encoder(rows(vectors, places["slots"]), places["mask"])
+        return rows(states.flatten(0, 1), places["places"])
+
+    def tag_scores(self, states: Tensor, places: Tensors) -> Tensor:
+        scores = [head(states, places) for head in self.tags.values()]
+        return torch.cat(scores, dim=1) if scores else states[:, :0]
+
+    def forward(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
+        forms = list(map(clip, chain.from_iterable(sentences)))
+        distinct = number(list(dict.fromkeys(forms)))
+        words = self.tensors(self.scheme.words.encode(list(distinct)))
+        word_of = torch.tensor([distinct[form] for form in forms], device=self.device)
+        vectors, characters = self.words(words)
+        vectors = rows(vectors, word_of)
+        if self.sentence_embedder:
+            vectors = torch.cat([vectors, self.sentence_embedder(sentences)], dim=1)
+        lengths = list(map(len, sentences))
+        places = self.tensors(layout(lengths))
+        starts = words["grid"][word_of, 0]
+        return Encoded(self, lengths, places, self.encode(vectors, places), characters, starts)
+
+    def score(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
+        with torch.no_grad():
+            return self(sentences)
+
+    def workers(self, threads: int) -> int:
+        torch.set_num_threads(threads)
+        return 1
+
+    def expect(self, sentences: Sequence[Sequence[str]]) -> None:
+        """There is nothing to prepare: each batch reads its own words."""
+
+
+@dataclass
+class Encoded:
+    """A batch of N words in context. The heads read it for their losses, and `decode` as `Scores`."""
+
+    network: TorchNetwork
+    lengths: list[int]
+    layout: Tensors
+    states: Tensor
+    """(N, H)."""
+    characters: Tensor
+    """The states of the distinct words' characters."""
+    starts: Tensor
+    """(N): where each word's characters begin."""
+
+    def lemma_input(
+        self, positions: list[int], texts: list[str], choices: np.ndarray
+    ) -> LemmaInput:
+        network = self.network
+        spelling = network.tensors(network.scheme.words.spell(texts))
+        chosen = torch.tensor(positions, device=network.device)
+        shift = (self.starts[chosen] - spelling["grid"][:, 0])[spelling["owner"]]
+        return LemmaInput(
+            texts,
+            spelling,
+            network.words.characters.embedding,
+            rows(self.characters, shift + torch.arange(len(shift), device=shift.device)),
+            rows(self.states, chosen),
+            torch.from_numpy(choices).to(network.device),
+        )
+
+    @torch.no_grad()
+    def tags(self) -> np.ndarray:
+        return self.network.tag_scores(self.states, self.layout).cpu().numpy()
+
+    @torch.no_grad()
+    def lemmas(self, positions: list[int], texts: list[str], choices: np.ndarray) -> Guesses:
+        assert self.network.lemma is not None
+        return self.network.lemma.guess(self.lemma_input(positions, texts, choices))
+
+    @torch.no_grad()
+    def arcs(self) -> list[np.ndarray]:
+        assert self.network.parser is not None
+        padded = self.network.parser.arcs(self.states, self.layout).cpu().numpy()
+        return [arcs[:n, :n] for arcs, n in zip(padded, self.lengths, strict=True)]
+
+    @torch.no_grad()
+    def relations(self, heads: np.ndarray) -> np.ndarray:
+        assert self.network.parser is not None
+        positions = torch.from_numpy(heads).to(self.states.device)
+        return self.network.parser.relations(self.states, positions).cpu().numpy()

@@ -1,0 +1,1 @@
+"""Heads for UPOS, XPOS and FEATS."""

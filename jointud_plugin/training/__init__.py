@@ -1,0 +1,1 @@
+"""What a run does around AllenNLP's trainer."""

@@ -1,0 +1,89 @@
+"""Batches of sentences of like length, the same in every process."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Optional
+from unicodedata import normalize
+
+import torch
+from allennlp.common.util import is_distributed
+from allennlp.data import DataLoader, DatasetReader, Instance, Vocabulary
+
+from jointud_plugin.coding.batches import batches
+from jointud_plugin.ud.examples import Example
+
+_MAX_PASSES = 4
+
+
+@DataLoader.register("sentences")
+class SentenceLoader(DataLoader):
+    """Workers take turns at whole batches, so that dev data is scored once, as by one process."""
+
+    def __init__(
+        self,
+        reader: DatasetReader,
+        data_path: Any,
+        *,
+        words_per_batch: int = 2048,
+        sentences_per_batch: Optional[int] = None,
+        shuffle: bool = False,
+        min_batches: int = 1,
+        case_noise: float = 0.0,
+    ) -> None:
+        self._instances = list(reader.read(data_path))
+        self._examples = [instance["sentences"].metadata for instance in self._instances]
+        self._lengths = list(map(len, self._examples))
+        order = sorted(range(len(self._lengths)), key=self._lengths.__getitem__)
+        self._sizes = list(
+            map(len, batches(order, self._lengths, words_per_batch, sentences_per_batch))
+        )
+        self._passes = min(_MAX_PASSES, math.ceil(max(min_batches, 1) / len(self._sizes)))
+        self._shuffle, self._case_noise = shuffle, case_noise
+        self._seed, self._epoch = random.getrandbits(32), 0
+        self._rank, self._workers = 0, 1
+        if is_distributed():
+            self._rank, self._workers = (
+                torch.distributed.get_rank(),
+                torch.distributed.get_world_size(),
+            )
+
+    def __len__(self) -> int:
+        return math.ceil(self._passes * len(self._sizes) / self._workers)
+
+    def __iter__(self) -> Iterator[dict[str, list[Example]]]:
+        self._epoch += 1
+        generator = random.Random(f"{self._seed} {self._epoch}")
+        found = [batch for _ in range(self._passes) for batch in self._one_pass(generator)]
+        # A worker that ran out first would end the epoch for all.
+        found += [found[0] if self._shuffle else []] * (-len(found) % self._workers)
+        return ({"sentences": batch} for batch in found[self._rank :: self._workers])
+
+    def _one_pass(self, generator: random.Random) -> list[list[Example]]:
+        noise = 0.15 if self._shuffle else 0.0
+        keys = [length * (1 + generator.uniform(-noise, noise)) for length in self._lengths]
+        order = iter(sorted(range(len(keys)), key=keys.__getitem__))
+        found = [
+            [self._recased(self._examples[next(order)], generator) for _ in range(size)]
+            for size in self._sizes
+        ]
+        if self._shuffle:
+            generator.shuffle(found)
+        return found
+
+    def _recased(self, example: Example, generator: random.Random) -> Example:
+        """Now and then a headline's capitals, which most treebanks have too few of to learn."""
+        if generator.random() >= self._case_noise:
+            return example
+        change = generator.choice([str.upper, lambda form: form[0].upper() + form[1:]])
+        return replace(example, form=[normalize("NFC", change(form)) for form in example.form])
+
+    def iter_instances(self) -> Iterator[Instance]:
+        return iter(self._instances)
+
+    def index_with(self, vocab: Vocabulary) -> None:
+        """The model makes its own arrays."""
+
+    def set_target_device(self, device: torch.device) -> None:
+        """The model makes its own arrays, on its own device."""

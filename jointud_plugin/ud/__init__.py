@@ -1,0 +1,1 @@
+"""Universal Dependencies files, in and out."""

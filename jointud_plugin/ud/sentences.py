@@ -1,0 +1,135 @@
+"""CoNLL-U sentences, kept as the lines that they came in, so that nothing is lost."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from jointud_plugin.errors import at_line
+from jointud_plugin.ud.files import PathLike, read_lines, source_name
+
+COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+
+MAX_WORDS = 5000
+MAX_LINES = 50_000
+NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
+_NEXT_ID = [*NUMERALS[1:], None]
+_RANGE = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
+
+Row = list[str]
+
+
+@dataclass(slots=True)
+class Sentence:
+    rows: list[Row]
+    """Every line, in order: ten cells, or one for a comment."""
+    words: list[Row]
+    """Those of `rows` that have an integer ID. The lists are shared, not copied."""
+    line: int = 1
+    """Where the first row is in its file."""
+
+    @classmethod
+    def from_forms(cls, forms: Iterable[str]) -> "Sentence":
+        words = [blank_row(str(number), form) for number, form in enumerate(forms, 1)]
+        return cls(list(words), words)
+
+    def __str__(self) -> str:
+        return "\n".join(map("\t".join, self.rows)) + "\n\n"
+
+    def line_of(self, row: Row) -> int:
+        return self.line + self.rows.index(row)
+
+    def blank(self, columns: Iterable[str]) -> None:
+        for index in map(COLUMNS.index, columns):
+            for word in self.words:
+                word[index] = "_"
+
+    def comments(self) -> list[str]:
+        return [row[0] for row in self.rows if len(row) == 1]
+
+    def tokens(self) -> Iterator[tuple[Row, list[Row]]]:
+        """Each surface token with its words: several for a multiword token, else itself."""
+        covered = 0
+        for row in self.rows:
+            if len(row) == 1 or "." in row[ID]:
+                continue
+            first, _, last = row[ID].partition("-")
+            if int(first) > covered:
+                covered = int(last or first)
+                yield row, self.words[int(first) - 1 : covered]
+
+
+def blank_row(identifier: str, form: str) -> Row:
+    return [identifier, form, "_", "_", "_", "_", "_", "_", "_", "_"]
+
+
+def read_sentences(path: PathLike) -> Iterator[Sentence]:
+    return parse_sentences(read_lines(path), source_name(path))
+
+
+def parse_sentences(lines: Iterable[str], source: str) -> Iterator[Sentence]:
+    """Check and group lines. Comments that stand alone come as a sentence without words."""
+    rows: list[Row] = []
+    words: list[Row] = []
+    range_end = range_line = empty_nodes = 0
+    for number, line in enumerate(chain(lines, [""]), 1):
+        cells = line.split("\t")
+        if cells[0] != _NEXT_ID[len(words)] or len(cells) != 10 or "" in cells:
+            line = line.lstrip("\ufeff")  # Files joined with `cat` have a BOM in the middle.
+            if not line or line.isspace():
+                if range_end > len(words):
+                    raise at_line(source, range_line, "the range ends past the last word")
+                if rows:
+                    yield Sentence(rows, words, number - len(rows))
+                rows, words, range_end, empty_nodes = [], [], 0, 0
+                continue
+            if len(rows) >= MAX_LINES:
+                raise at_line(source, number, f"the sentence has more than {MAX_LINES:,} lines")
+            if line.startswith("#"):
+                rows.append([line])
+                continue
+            cells = line.split("\t")
+            if fault := _column_fault(cells) or _id_fault(cells[ID], words, range_end, empty_nodes):
+                raise at_line(source, number, fault)
+            if "-" in cells[ID]:
+                range_end, range_line = int(cells[ID].partition("-")[2]), number
+                rows.append(cells)
+                continue
+            if "." in cells[ID]:
+                empty_nodes += 1
+                rows.append(cells)
+                continue
+        rows.append(cells)
+        words.append(cells)
+        empty_nodes = 0
+
+
+def _column_fault(cells: Row) -> str | None:
+    if len(cells) < 10 <= len(" ".join(cells).split()) and cells[0][:1].isdigit():
+        if len(cells) == 1 or " " in cells[0]:
+            return "columns are separated by spaces; CoNLL-U needs tabs"
+    if len(cells) == 1:
+        return "1 column, expected 10 separated by tabs (is this CoNLL-U?)"
+    if len(cells) != 10:
+        return f"{len(cells)} columns, expected 10 separated by tabs"
+    if "" in cells:
+        return f"the {COLUMNS[cells.index('')].upper()} column is empty; write _ for no value"
+    return None
+
+
+def _id_fault(identifier: str, words: list[Row], range_end: int, empty_nodes: int) -> str | None:
+    expected = len(words) + 1
+    if identifier == str(expected):
+        too_long = f"the sentence has more than the limit of {MAX_WORDS:,} words"
+        return too_long if expected > MAX_WORDS else None
+    if span := _RANGE.fullmatch(identifier):
+        first, last = map(int, span.groups())
+        if first != expected or last < first:
+            return f"range {identifier} where a range from {expected} upwards was expected"
+        return f"range {identifier} overlaps the one before" if first <= range_end else None
+    if "." in identifier:
+        node = f"{len(words)}.{empty_nodes + 1}"
+        return None if identifier == node else f"ID {identifier[:20]} where {node} was expected"
+    hint = "; is a blank line missing?" if identifier == "1" else ""
+    return f"ID {identifier[:20]} where {expected} was expected{hint}"
