@@ -6,7 +6,7 @@
       model_name: 'FacebookAI/xlm-roberta-base',
       layers: [4, 6, 7, 8, 9],
       fine_tune: false,
-      dim: 252,
+      dim: 256,
       dropout: 0.2,
     },
     word_dim: 128,

@@ -6,7 +6,7 @@
     embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.25 } },
     word_dim: 128,
     word_input_dropout: 0.1,
-    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 126, dropout: 0.3 },
+    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 128, dropout: 0.3 },
     upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03 },
     xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
     feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },

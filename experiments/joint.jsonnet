@@ -2,7 +2,7 @@
 (import 'fast.jsonnet') + {
   model+: {
     word_dim: 256,
-    encoder+: { layers: 3, hidden_dim: 190 },
+    encoder+: { layers: 3, hidden_dim: 192 },
     parser: { type: 'biaffine', weight: 1.5 },
   },
   trainer+: { num_epochs: 40, optimizer+: { lr: 0.003 } },

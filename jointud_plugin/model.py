@@ -24,11 +24,11 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.characters.base import CharacterEncoder
 from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import has_fast_bfloat16
 from jointud_plugin.modules.lemmas.base import LemmaDecoder
 from jointud_plugin.modules.losses import loss_terms
 from jointud_plugin.modules.network import TorchNetwork, WordInput
 from jointud_plugin.modules.parser import Parser
-from jointud_plugin.modules.precision import has_fast_bfloat16
 from jointud_plugin.modules.tags.base import TagHead
 from jointud_plugin.ud.examples import Example, concatenate
 from jointud_plugin.ud.files import PathLike

@@ -16,6 +16,7 @@ from jointud_plugin.coding.words import Arrays, clip, number
 from jointud_plugin.modules.characters.base import CharacterEncoder
 from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
 from jointud_plugin.modules.head import Tensors, rows
+from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput
 from jointud_plugin.modules.parser import Parser
 from jointud_plugin.modules.tags.base import TagHead
@@ -39,7 +40,7 @@ class WordInput(nn.Module):
         self.projection: nn.Module = nn.Identity()
         if dim and joined:
             self.projection = nn.Sequential(
-                nn.Dropout(dropout), nn.Linear(joined, dim), nn.LayerNorm(dim)
+                Dropout(dropout), Linear(joined, dim), nn.LayerNorm(dim)
             )
 
     def forward(self, words: Tensors) -> tuple[Tensor, Tensor]:

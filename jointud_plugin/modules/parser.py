@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from jointud_plugin.coding.tags import IGNORED
 from jointud_plugin.modules.head import Head, Tensors, cross_entropy, rows
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Dropout, Linear
 
 _REACH = 12
 """Heads further away than this, on either side, share one distance term."""
@@ -59,14 +60,14 @@ class BiaffineParser(Parser):
         self.labels = inventory.labels("deprel")
 
         def view(dim: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(input_dim, dim), nn.LeakyReLU(0.1), nn.Dropout(dropout))
+            return nn.Sequential(Linear(input_dim, dim), nn.LeakyReLU(0.1), Dropout(dropout))
 
         self.arc_dependent, self.arc_head = view(arc_dim), view(arc_dim)
-        self.arc_form = nn.Linear(arc_dim, arc_dim)
-        self.distance = nn.Linear(arc_dim, 2 * _REACH + 1)
+        self.arc_form = Linear(arc_dim, arc_dim)
+        self.distance = Linear(arc_dim, 2 * _REACH + 1)
         self.label_dependent, self.label_head = view(label_dim), view(label_dim)
-        self.label_form = nn.Linear(label_dim, len(self.labels) * label_dim)
-        self.label_bias = nn.Linear(2 * label_dim, len(self.labels))
+        self.label_form = Linear(label_dim, len(self.labels) * label_dim)
+        self.label_bias = Linear(2 * label_dim, len(self.labels))
         for form in (self.arc_form, self.label_form):
             nn.init.zeros_(form.weight)
             nn.init.zeros_(form.bias)

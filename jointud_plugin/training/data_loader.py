@@ -61,8 +61,7 @@ class SentenceLoader(DataLoader):
         return ({"sentences": batch} for batch in found[self._rank :: self._workers])
 
     def _one_pass(self, generator: random.Random) -> list[list[Example]]:
-        noise = 0.15 if self._shuffle else 0.0
-        keys = [length * (1 + generator.uniform(-noise, noise)) for length in self._lengths]
+        keys = [length + self._shuffle * generator.uniform(-1, 1) for length in self._lengths]
         order = iter(sorted(range(len(keys)), key=keys.__getitem__))
         found = [
             [self._recased(self._examples[next(order)], generator) for _ in range(size)]

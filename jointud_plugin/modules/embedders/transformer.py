@@ -21,7 +21,7 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.modules.embedders.word_pieces import WordPieces
 from jointud_plugin.modules.inventory import Inventory
-from jointud_plugin.modules.precision import has_fast_bfloat16
+from jointud_plugin.modules.layers import Dropout, Linear, has_fast_bfloat16
 from jointud_plugin.ud.files import write_text
 
 _RECORD = "encoder.json"
@@ -65,8 +65,8 @@ class TransformerEmbedder(SentenceEmbedder):
         self.register_buffer("mean", torch.zeros(shape))
         self.register_buffer("deviation", torch.ones(shape))
         self.mix = nn.Parameter(torch.full(shape, 1 / shape[0]))
-        self.dropout, self.word_dropout = nn.Dropout(dropout), nn.Dropout1d(word_dropout)
-        self.projection = nn.Linear(shape[1], dim)
+        self.dropout, self.word_dropout = Dropout(dropout), nn.Dropout1d(word_dropout)
+        self.projection = Linear(shape[1], dim)
         self.output_dim = dim
         self._features: dict[tuple[str, ...], Tensor] = {}
         self._caseless: dict[str, Tensor] = {}

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from jointud_plugin.modules.bidirectional import BidirectionalLstm, mirror_of
 from jointud_plugin.modules.encoders.dropout import SequenceDropout
+from jointud_plugin.modules.layers import Linear
 
 
 @Seq2SeqEncoder.register("residual_bilstm")
@@ -27,7 +28,7 @@ class ResidualBiLstm(Seq2SeqEncoder):
         dims = [input_dim, *[self._output_dim] * layers][:layers]
         self.layers = nn.ModuleList(BidirectionalLstm(dim, hidden_dim) for dim in dims)
         same = input_dim == self._output_dim
-        self.shortcut = nn.Identity() if same else nn.Linear(input_dim, self._output_dim)
+        self.shortcut = nn.Identity() if same else Linear(input_dim, self._output_dim)
         self.dropout = SequenceDropout(dropout, variational)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:

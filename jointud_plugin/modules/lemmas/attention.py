@@ -12,6 +12,7 @@ from jointud_plugin.coding.words import UNKNOWN
 from jointud_plugin.modules.bidirectional import BidirectionalLstm, mirror_of
 from jointud_plugin.modules.head import rows
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput, TagEmbedding
 from jointud_plugin.modules.lemmas.spelling import END, padded, write_greedily
 
@@ -54,16 +55,16 @@ class AttentionDecoder(LemmaDecoder):
         super().__init__(weight, lexicon)
         self._coder, self._size = inventory.coder, inventory.alphabet_size
         dim = hidden_dim // 2 * 2
-        self.word = nn.Linear(input_dim, dim)
+        self.word = Linear(input_dim, dim)
         self.tags = TagEmbedding(slots, dim, tag_dropout)
-        self.character = nn.Linear(character_dim, dim)
+        self.character = Linear(character_dim, dim)
         self.reader = BidirectionalLstm(dim, dim // 2)
         self.previous = nn.Embedding(self._size, dim)
         self.writers = nn.ModuleList(nn.LSTM(dim, dim, batch_first=True) for _ in range(2))
-        self.queries = nn.ModuleList(nn.Linear(dim, dim) for _ in range(2))
-        self.hidden = nn.Linear(2 * dim, dim)
-        self.output = nn.Linear(dim, self._size)
-        self.dropout = nn.Dropout(dropout)
+        self.queries = nn.ModuleList(Linear(dim, dim) for _ in range(2))
+        self.hidden = Linear(2 * dim, dim)
+        self.output = Linear(dim, self._size)
+        self.dropout = Dropout(dropout)
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
         total = shares.new_zeros(())

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from jointud_plugin.coding.edits import LOWER, Edit, Guesses, find_edits, read_edits
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.coding.words import MAX_CHARACTERS
 from jointud_plugin.modules.head import cross_entropy, rows
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput, TagEmbedding
 
 _BASIC_EDITS = [LOWER, ("", "keep", ""), ("", "upper", ""), ("", "drop", "")]
@@ -52,12 +53,12 @@ class EditDecoder(LemmaDecoder):
 
         self.edits = [tuple(edit) for edit in inventory.derive("edit_labels", commonest)]
         self._ids = {edit: index for index, edit in enumerate(self.edits)}
-        self.word = nn.Linear(input_dim, hidden_dim)
+        self.word = Linear(input_dim, hidden_dim)
         self.tags = TagEmbedding(slots, hidden_dim, tag_dropout)
-        self.character = nn.Linear(character_dim, hidden_dim)
-        self.hidden = nn.Linear(hidden_dim, hidden_dim)
-        self.dropout = nn.Dropout(dropout)
-        self.output = nn.Linear(hidden_dim, len(self.edits))
+        self.character = Linear(character_dim, hidden_dim)
+        self.hidden = Linear(hidden_dim, hidden_dim)
+        self.dropout = Dropout(dropout)
+        self.output = Linear(hidden_dim, len(self.edits))
 
     def forward(self, words: LemmaInput) -> Tensor:
         """The scores (C, edits)."""

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.modules.head import Tensors, rows
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Linear
 from jointud_plugin.modules.tags.base import TagHead
 
 
@@ -22,7 +23,7 @@ class CrfTags(TagHead):
         super().__init__(weight)
         labels = inventory.labels(column)
         self.slots = [Slot(column, "", labels)]
-        self.linear = nn.Linear(input_dim, len(labels))
+        self.linear = Linear(input_dim, len(labels))
         self.transitions = nn.Parameter(torch.zeros(len(labels), len(labels)))
 
     def forward(self, states: Tensor, layout: Tensors) -> Tensor:

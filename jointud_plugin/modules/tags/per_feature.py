@@ -10,6 +10,7 @@ from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Linear
 from jointud_plugin.modules.tags.base import TagHead
 from jointud_plugin.ud.features import split_features
 
@@ -55,7 +56,7 @@ class PerFeatureTags(TagHead):
             say(f"feature_weights names what the training data lacks: {', '.join(unknown)}.")
 
         # All features share one matrix product; `table` (features, most values) regroups it.
-        self.linear = nn.Linear(input_dim, len(pairs))
+        self.linear = Linear(input_dim, len(pairs))
         table = nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids in groups.values()], True, -1)
         lambdas = torch.tensor([float(feature_weights.get(name, weight)) for name in groups])
         self.register_buffer("real", table >= 0, persistent=False)

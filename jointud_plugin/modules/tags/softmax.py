@@ -9,6 +9,7 @@ from jointud_plugin.coding.tags import Slot
 from jointud_plugin.coding.words import number
 from jointud_plugin.modules.head import Tensors, cross_entropy
 from jointud_plugin.modules.inventory import Inventory
+from jointud_plugin.modules.layers import Linear, linear
 from jointud_plugin.modules.tags.base import TagHead
 
 
@@ -33,7 +34,7 @@ class SoftmaxTags(TagHead):
         super().__init__(weight)
         labels = inventory.labels(column)
         self.slots = [Slot(column, "", labels)]
-        self.linear = nn.Linear(input_dim, len(labels))
+        self.linear = Linear(input_dim, len(labels))
         self.label_smoothing = label_smoothing
         self.parts = None
         if share_parts:
@@ -56,7 +57,7 @@ class SoftmaxTags(TagHead):
         self.linear.weight.data, self.parts = self._matrix().data, None
 
     def forward(self, states: Tensor, layout: Tensors) -> Tensor:
-        return nn.functional.linear(states, self._matrix(), self.linear.bias)
+        return linear(states, self._matrix(), self.linear.bias)
 
     def loss(self, states: Tensor, layout: Tensors, gold: Tensor, shares: Tensor) -> Tensor:
         return cross_entropy(self(states, layout), gold[:, 0], shares, self.label_smoothing)

@@ -1,0 +1,46 @@
+"""Two of torch's layers, made to train faster on a CPU."""
+
+import torch
+from torch import Tensor, nn
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """On a CPU without these instructions, bfloat16 is many times slower than float32."""
+    if device.type != "cpu":
+        return False
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def spare_rows(values: Tensor) -> int:
+    """How many rows would round `values` up to one of a few sizes.
+
+    In bfloat16, torch compiles a kernel for each new shape, which takes longer than running it.
+    """
+    if not torch.is_autocast_enabled("cpu"):
+        return 0
+    return -len(values) % (1 << max(len(values).bit_length() - 4, 5))
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if inputs.dim() == 2 and (spare := spare_rows(inputs)):
+        padded = nn.functional.pad(inputs.bfloat16(), (0, 0, 0, spare))
+        return nn.functional.linear(padded, weight, bias)[:-spare]
+    return nn.functional.linear(inputs, weight, bias)
+
+
+class Linear(nn.Linear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        return linear(inputs, self.weight, self.bias)
+
+
+class Dropout(nn.Dropout):
+    """Draws one byte for each value, not eight, so the rate is rounded to a 256th."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        dropped = min(round(256 * self.p), 255)
+        if not (self.training and dropped):
+            return inputs
+        bits = inputs.new_empty(inputs.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = bits.view(torch.uint8)[: inputs.numel()].view(inputs.shape).ge_(dropped)
+        return inputs * kept.to(inputs.dtype).mul_(256 / (256 - dropped))
