@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,6 +23,9 @@ from jointud_plugin.ud.treebanks import find_treebank
 
 Config = dict[str, Any]
 
+_UNKNOWN_NAME = re.compile(
+    "Extra parameters|unexpected keyword|no setting|not in acceptable choices"
+)
 _READ_BY_ALLENNLP = (
     "distributed",
     "evaluation",
@@ -30,6 +34,10 @@ _READ_BY_ALLENNLP = (
     "pytorch_seed",
     "random_seed",
 )
+
+
+class UnknownSetting(JointUDError):
+    """A name that nothing takes, as against a value that does not suit."""
 
 
 @dataclass
@@ -59,7 +67,7 @@ def overridden(config: Config, changes: Config) -> Config:
         try:
             config = with_overrides(config, {key: value})
         except (ValueError, KeyError) as error:
-            raise JointUDError(f"the experiment has no setting {key}") from error
+            raise UnknownSetting(f"the experiment has no setting {key}") from error
     return json.loads(json.dumps(config))
 
 
@@ -139,4 +147,5 @@ def _plain_errors(source: str) -> Iterator[None]:
         AttributeError,
     ) as error:
         message = " ".join(str(error).partition("If your registered class")[0].split())
-        raise JointUDError(f"{source}: {message[:400]}") from error
+        kind = UnknownSetting if _UNKNOWN_NAME.search(message) else JointUDError
+        raise kind(f"{source}: {message[:400]}") from error

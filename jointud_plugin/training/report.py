@@ -1,2 +1,48 @@
-def write_training_report(run):
-    pass
+"""A run's `report.html`: loss and accuracy by epoch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from matplotlib.ticker import MaxNLocator
+
+from jointud_plugin.coding.accuracy import METRICS
+from jointud_plugin.model import TASKS
+from jointud_plugin.reports.pages import Figures, plot, write_page
+
+
+def write_training_report(run: Path) -> None:
+    history: list[dict[str, Any]] = []
+    while (file := run / f"metrics_epoch_{len(history)}.json").exists():
+        history.append(json.loads(file.read_bytes()))
+    best = history[-1]["best_epoch"] or 0
+
+    def curves(titles: dict[str, str]) -> Figures:
+        figures: Figures = {}
+        for name, title in titles.items():
+            keys = {"train": f"training_{name}", "dev": f"validation_{name}"}
+            if not any(key in history[-1] for key in keys.values()):
+                continue
+            with plot(figures, title) as axes:
+                for colour, (label, key) in enumerate(keys.items()):
+                    points = [(e, m[key]) for e, m in enumerate(history, 1) if key in m]
+                    if points:
+                        axes.plot(*zip(*points, strict=True), ".-", color=f"C{colour}", label=label)
+                axes.axvline(best + 1, color="grey", linestyle=":")
+                axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+                axes.set_xlabel("epoch")
+                axes.legend()
+        return figures
+
+    scores = {name: history[best].get(f"validation_{name}") for name in METRICS}
+    write_page(
+        run / "report.html",
+        "training.html",
+        title=f"Training: {run.name}",
+        best_epoch=best + 1,
+        epochs=len(history),
+        scores={name: score for name, score in scores.items() if score is not None},
+        accuracies=curves({name: f"{name} (%)" for name in METRICS}),
+        losses=curves({"loss": "total loss"} | {f"{task}_loss": f"{task} loss" for task in TASKS}),
+        config=(run / "config.json").read_text("utf-8"),
+    )

@@ -1,0 +1,143 @@
+"""A sweep's jsonnet file, checked before anything trains."""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import optuna
+
+from jointud_plugin.coding.accuracy import METRICS
+from jointud_plugin.errors import JointUDError
+from jointud_plugin.model import TASKS
+from jointud_plugin.sweep.space import Dimension, read_dimension
+from jointud_plugin.training import experiment
+from jointud_plugin.training.experiment import Config
+from jointud_plugin.ud.treebanks import read_data
+
+_DEFAULTS = {"metric": "accuracy", "sampler": "tpe", "seeds": 1, "trials": None, "prune_after": 3}
+_METRICS = ("accuracy", *METRICS, "loss", *(f"{task}_loss" for task in TASKS))
+_DATA = ("train_data_path", "validation_data_path")
+_DEFAULT_TRIALS = 20
+_CHECKED_SENTENCES = 500
+
+
+@dataclass
+class Sweep:
+    name: str
+    """The file's, with a digest of all that makes two trials comparable."""
+    experiment: Config
+    space: list[Dimension]
+    metric: str
+    sampler: str
+    seeds: int
+    trials: int | None
+    prune_after: int | None
+
+    @property
+    def maximize(self) -> bool:
+        return not self.metric.endswith("loss")
+
+    def total(self, asked: int | None) -> int:
+        if self.sampler != "grid":
+            return asked or self.trials or _DEFAULT_TRIALS
+        size = math.prod(len(dimension.grid()) for dimension in self.space)
+        return min(size, asked or self.trials or size)
+
+    def make_sampler(self) -> optuna.samplers.BaseSampler:
+        if self.sampler == "grid":
+            return optuna.samplers.GridSampler({d.key: d.grid() for d in self.space}, seed=0)
+        # Unseeded: workers with one seed would all try the same values.
+        if self.sampler == "random":
+            return optuna.samplers.RandomSampler()
+        return optuna.samplers.TPESampler(constant_liar=True)
+
+    def make_pruner(self) -> optuna.pruners.BasePruner:
+        if self.prune_after is None:
+            return optuna.pruners.NopPruner()
+        return optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=self.prune_after - 1)
+
+    def config(self, parameters: Mapping[str, Any], repeat: int) -> Config:
+        """The experiment for a trial's parameters and one of its seeds."""
+        changes = {d.key: d.value(parameters[d.key]) for d in self.space}
+        config = experiment.overridden(self.experiment, changes)
+        seeds = ("random_seed", "numpy_seed", "pytorch_seed")
+        return config | {name: config.get(name, 1) + repeat for name in seeds}
+
+
+def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
+    fields = _DEFAULTS | experiment.read_jsonnet(path, overrides)
+    try:
+        _check_fields(fields)
+        # Sorted, a whole part is chosen before any of its own settings.
+        space = [read_dimension(key, spec) for key, spec in sorted(fields["space"].items())]
+    except JointUDError as error:
+        raise JointUDError(f"{path}: {error}") from error
+    config = experiment.with_sources(fields["experiment"], sources)
+    config = _with_absolute_paths({k: v for k, v in config.items() if "test" not in k.split("_")})
+    experiment.check(config)
+    for dimension in space:
+        _check_dimension(path, config, dimension)
+
+    settings = fields | {"trials": None, "experiment": _without_folders(config)}
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for key in _DATA:
+        for sentence, _ in read_data(config[key]):
+            digest.update(str(sentence).encode())
+    name = f"{Path(path).stem}-{digest.hexdigest()[:8]}"
+    return Sweep(name, **fields | {"experiment": config, "space": space})
+
+
+def _check_fields(fields: Config) -> None:
+    if not all(
+        isinstance(fields.get(name), dict) and fields[name] for name in ("experiment", "space")
+    ):
+        raise JointUDError("a sweep needs an `experiment` and a `space`")
+    if unknown := sorted(fields.keys() - _DEFAULTS.keys() - {"experiment", "space"}):
+        raise JointUDError(f"a sweep has no setting {unknown[0]}")
+    for name, allowed in (("metric", _METRICS), ("sampler", ("grid", "random", "tpe"))):
+        if fields[name] not in allowed:
+            raise JointUDError(f"{name} is one of {', '.join(allowed)}, not {fields[name]}")
+    for name in ("seeds", "trials", "prune_after"):
+        value = fields[name]
+        if not (isinstance(value, int) and value > 0) and (value is not None or name == "seeds"):
+            raise JointUDError(f"{name} must be a positive number")
+
+
+def _check_dimension(path: str, config: Config, dimension: Dimension) -> None:
+    """A value that cannot be built is one trial's failure, but a misspelt name is the sweep's."""
+    faults, values = [], dimension.examples()
+    for value in values:
+        try:
+            changes = {dimension.key: value, "dataset_reader.max_instances": _CHECKED_SENTENCES}
+            experiment.check(experiment.overridden(config, changes))
+        except JointUDError as error:
+            faults.append(error)
+            if len(faults) == len(values) or isinstance(error, experiment.UnknownSetting):
+                raise JointUDError(f"{path}: {dimension.key}: {error}") from error
+
+
+def _map_files(setting: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(setting, dict):
+        named = ("path", "file", "pretrained_file", "from_model", "model", *_DATA)
+        return {
+            key: change(value)
+            if key in named and isinstance(value, str) and os.path.exists(value)
+            else _map_files(value, change)
+            for key, value in setting.items()
+        }
+    return setting
+
+
+def _with_absolute_paths(config: Config) -> Config:
+    """So that `best.jsonnet` trains from any folder."""
+    return _map_files(config, os.path.abspath)
+
+
+def _without_folders(config: Config) -> Config:
+    """So that workers may keep the same data in different places."""
+    return _map_files(config, os.path.basename)
