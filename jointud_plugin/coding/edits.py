@@ -31,22 +31,27 @@ class Guesses(NamedTuple):
 
 
 def find_edits(form: str, lemma: str) -> list[Edit]:
-    """Align by edit distance. Inserted text goes with the character on its left, if any."""
+    """Keep what the two have in common, and drop the rest of the form.
+
+    New text goes after the last character that it replaces, or else after the one on its left.
+    """
     from rapidfuzz.distance import Levenshtein  # Only training aligns.
 
     actions, after, before = ["drop"] * len(form), [""] * len(form), ""
-    blocks = Levenshtein.opcodes([c.lower() for c in form], [c.lower() for c in lemma])
-    for kind, start, end, lemma_start, lemma_end in blocks:
-        text = lemma[lemma_start:lemma_end]
-        if kind == "equal":
-            for index, wanted in zip(range(start, end), text, strict=True):
-                fits = (name for name, act in _ACTIONS.items() if act(form[index]) == wanted)
-                actions[index] = next(fits, "drop")
-                after[index] = wanted if actions[index] == "drop" else ""
-        elif end:
-            after[end - 1] += text
+    blocks = Levenshtein.editops([c.lower() for c in form], [c.lower() for c in lemma])
+    done = written = 0
+    for start, lemma_start, size in blocks.as_matching_blocks():
+        if size == 1 and start > done:
+            continue  # One letter after a dropped one is chance: it would split an ending in two.
+        if start:
+            after[start - 1] += lemma[written:lemma_start]
         else:
-            before = text
+            before = lemma[:lemma_start]
+        for index, wanted in enumerate(lemma[lemma_start : lemma_start + size], start):
+            fits = (name for name, act in _ACTIONS.items() if act(form[index]) == wanted)
+            actions[index] = next(fits, "drop")
+            after[index] = wanted if actions[index] == "drop" else ""
+        done, written = start + size, lemma_start + size
     return [("" if i else before, actions[i], after[i]) for i in range(len(form))]
 
 

@@ -1,4 +1,4 @@
-"""Two of torch's layers, made to train faster on a CPU."""
+"""torch's layers, made to train faster on a CPU."""
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +27,17 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padded = nn.functional.pad(inputs.bfloat16(), (0, 0, 0, spare))
         return nn.functional.linear(padded, weight, bias)[:-spare]
     return nn.functional.linear(inputs, weight, bias)
+
+
+def keras_lstm(input_dim: int, hidden_dim: int) -> nn.LSTM:
+    """An LSTM that starts as in the paper's Keras. From torch's start, a stack is slow to learn."""
+    lstm = nn.LSTM(input_dim, hidden_dim)
+    from_input, from_state, bias, second_bias = (weights.data for weights in lstm.parameters())
+    nn.init.xavier_uniform_(from_input)
+    nn.init.orthogonal_(from_state)
+    second_bias.zero_()
+    bias.zero_()[hidden_dim : 2 * hidden_dim] = 1.0  # The forget gate.
+    return lstm
 
 
 class Linear(nn.Linear):

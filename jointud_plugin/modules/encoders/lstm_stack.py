@@ -4,6 +4,7 @@ from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
 from jointud_plugin.modules.encoders.dropout import SequenceDropout
+from jointud_plugin.modules.layers import keras_lstm
 
 
 @Seq2SeqEncoder.register("lstm_stack")
@@ -23,7 +24,7 @@ class LstmStack(Seq2SeqEncoder):
     ) -> None:
         super().__init__()
         self._dims = [input_dim, *[hidden_dim] * layers]
-        self.layers = nn.ModuleList(nn.LSTM(dim, hidden_dim) for dim in self._dims[:-1])
+        self.layers = nn.ModuleList(keras_lstm(dim, hidden_dim) for dim in self._dims[:-1])
         self.dropout = SequenceDropout(dropout, variational)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
