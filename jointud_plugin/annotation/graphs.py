@@ -12,8 +12,6 @@ from jointud_plugin.coding.edits import Guesses, read_edits
 from jointud_plugin.coding.scheme import Scheme
 from jointud_plugin.coding.words import Arrays, clip
 
-STAGES = ("words", "sentences", "lemmas", "relations")
-
 _MAX_REMEMBERED_WORDS = 50_000
 _CHARACTERS_PER_CALL = 1024
 """Few enough that a layer's values stay in the processor's cache."""

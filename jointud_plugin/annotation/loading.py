@@ -1,7 +1,7 @@
 """Choosing the network that an archive runs on."""
 
 from jointud_plugin.annotation import archive
-from jointud_plugin.annotation.graphs import STAGES, Graph, GraphNetwork
+from jointud_plugin.annotation.graphs import Graph, GraphNetwork
 from jointud_plugin.annotation.network import Network
 from jointud_plugin.coding.scheme import Scheme
 from jointud_plugin.ud.files import PathLike
@@ -11,8 +11,16 @@ def graph_network(files: archive.Files) -> GraphNetwork | None:
     """The exported network among an archive's own files, if it has one."""
     if archive.SCHEME not in files:
         return None
-    graphs = {stage: Graph(files[f"{stage}.onnx"]) for stage in STAGES if f"{stage}.onnx" in files}
-    return GraphNetwork(Scheme.from_json(files[archive.SCHEME]), graphs)
+    scheme = Scheme.from_json(files[archive.SCHEME])
+    stages = {
+        "words": True,
+        "sentences": True,
+        "lemmas": scheme.lemmas,
+        "relations": scheme.relations,
+    }
+    return GraphNetwork(
+        scheme, {s: Graph(files[f"{s}.onnx"]) for s, used in stages.items() if used}
+    )
 
 
 def open_network(path: PathLike) -> tuple[Network, archive.Files]:

@@ -98,7 +98,9 @@ def train(config: Config, folder: Path, force: bool = False, **options: Any) -> 
             shutil.rmtree(folder / "vocabulary", ignore_errors=True)
             make_vocab_from_params(params.duplicate(), folder)
         _share_cores(config)
-        train_model(params, str(folder), recover=True, **options)
+        # Distributed workers start afresh, and import only what they are told to.
+        packages = ["jointud_plugin.plugin", *options.pop("include_package", ())]
+        train_model(params, str(folder), recover=True, include_package=packages, **options)
     if options.get("dry_run"):
         return {}
     # Weights hardly compress, and inflating them would be most of a cold start.

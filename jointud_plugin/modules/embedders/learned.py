@@ -11,16 +11,22 @@ from jointud_plugin.modules.inventory import WORDS, Inventory
 
 @WordEmbedder.register("learned")
 class LearnedWords(WordEmbedder):
-    """Words in lower case. Those too rare for the vocabulary teach it what an unknown word is."""
+    """Words in lower case. Those too rare for the vocabulary teach it what an unknown word is.
+
+    A word is updated only in the batches that have it. `scale` makes each update count for more.
+    """
 
     exportable = True
 
-    def __init__(self, inventory: Inventory, *, dim: int = 64, word_dropout: float = 0.0) -> None:
+    def __init__(
+        self, inventory: Inventory, *, dim: int = 64, word_dropout: float = 0.0, scale: float = 1.0
+    ) -> None:
         super().__init__()
         words = inventory.coder.tables[WORDS] = inventory.entries(WORDS)
         self.embedding = nn.Embedding(len(words) + RESERVED, dim)
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.word_dropout = word_dropout
+        self.scale = scale
         self.output_dim = dim
 
     def forward(self, words: Tensors) -> Tensor:
@@ -28,4 +34,4 @@ class LearnedWords(WordEmbedder):
         if self.training and self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped, UNKNOWN)
-        return self.embedding(ids)
+        return self.scale * self.embedding(ids)

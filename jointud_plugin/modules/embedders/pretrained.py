@@ -15,6 +15,8 @@ from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.ud.vectors import read_vectors
 
 _VECTORS = "vectors"
+_LEARNED_SCALE = 10.0
+"""Without it, the paper's learning rate takes several times as many epochs to teach the words."""
 
 
 @WordEmbedder.register("pretrained")
@@ -48,7 +50,7 @@ class PretrainedWords(WordEmbedder):
             )
         self.output_dim = dims[0]
 
-        self.learned = None if words else LearnedWords(inventory, dim=dim)
+        self.learned = None if words else LearnedWords(inventory, dim=dim, scale=_LEARNED_SCALE)
         if words:
             inventory.coder.tables[_VECTORS] = words
             table = torch.zeros(len(words) + RESERVED, self.output_dim)

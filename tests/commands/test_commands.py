@@ -1,0 +1,130 @@
+import gzip
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from helpers import BIN, DEV, FIXTURES, TEST, TRAIN, allennlp, annotated, command, write
+
+from jointud_plugin import Annotator
+
+
+def test_predict_writes_conllu_and_nothing_else(model, annotator):
+    result = command("allennlp", "predict", model, "-", input=TEST.read_text("utf-8"))
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", annotated(annotator, TEST))
+
+
+def test_predict_takes_the_annotate_options_and_allennlps_own(model, tmp_path):
+    output, text = tmp_path / "out", FIXTURES / "sample.txt"
+    options = [
+        "--confidence",
+        "--input-format",
+        "lines",
+        "--batch-size",
+        2,
+        "--cuda-device",
+        -1,
+        "--use-dataset-reader",
+    ]
+    assert allennlp("predict", model, text, "--output-file", output, *options).returncode == 0
+    assert output.read_text("utf-8") == annotated(
+        Annotator.load(model, confidence=True), text, "lines"
+    )
+    weights = ["--weights-file", model.parent / "best.th", "-o", '{"model.agreement": 0}']
+    assert allennlp("predict", model, DEV, "--output-file", output, *weights).returncode == 0
+
+
+def test_annotate_starts_without_torch(model):
+    result = command(
+        "jointud", "annotate", model, FIXTURES / "sample.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "onnxruntime" in imported and not {"torch", "allennlp", "udtools"} & imported
+
+
+def test_several_inputs_in_any_locale(model, annotator, tmp_path):
+    packed = write(tmp_path / "dev.conllu.gz", gzip.compress(DEV.read_bytes()))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    empty = write(tmp_path / "empty.conllu", "")
+    result = command(
+        "jointud",
+        "annotate",
+        model,
+        "--threads",
+        2,
+        packed,
+        empty,
+        "-",
+        input=TEST.read_text("utf-8"),
+        env=ascii_only,
+    )
+    assert result.stdout == annotated(annotator, DEV) + annotated(annotator, TEST)
+
+
+def test_the_output_may_be_the_input_and_survives_an_error(model, annotator, tmp_path):
+    path = write(tmp_path / "f.conllu.gz", gzip.compress(TEST.read_bytes()))
+    assert command("jointud", "annotate", model, path, "--output-file", path).returncode == 0
+    before = path.read_bytes()
+    assert gzip.decompress(before).decode() == annotated(annotator, TEST)
+    bad = write(tmp_path / "bad.conllu", TRAIN.read_bytes() * 10 + b"1\toops\n")
+    result = command("jointud", "annotate", model, bad, "--output-file", path)
+    assert result.returncode == 1 and result.stderr.endswith(
+        ": 2 columns, expected 10 separated by tabs\n"
+    )
+    assert path.read_bytes() == before and len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_closed_pipe_ends_it_quietly(model, tmp_path):
+    arguments = [BIN / "jointud", "annotate", model, write(tmp_path / "f", TRAIN.read_bytes() * 20)]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_terminal_gets_a_progress_bar(model):
+    screen, terminal = pty.openpty()
+    env = {k: v for k, v in os.environ.items() if k != "TQDM_DISABLE"} | {
+        "TQDM_NCOLS": "80",
+        "TQDM_NROWS": "24",
+    }
+    subprocess.run(
+        [BIN / "jointud", "annotate", model, DEV],
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        env=env,
+    )
+    os.close(terminal)
+    assert b"words/s" in os.read(screen, 4096)
+
+
+def test_init_writes_once_and_overwrites_nothing(tmp_path):
+    assert command("jointud", "init", tmp_path).returncode == 0
+    assert (tmp_path / "experiments/sweeps/demo.jsonnet").exists()
+    assert (tmp_path / "fixtures" / TRAIN.name).read_bytes() == TRAIN.read_bytes()
+    mine = write(tmp_path / "experiments/fast.jsonnet", "mine")
+    assert (
+        "exists and differs" in command("jointud", "init", tmp_path).stderr
+        and mine.read_text() == "mine"
+    )
+
+
+def test_a_plugins_file_registers_the_plugin_with_stock_allennlp(tmp_path):
+    write(tmp_path / ".allennlp_plugins", "jointud_plugin\n")
+    code = "import allennlp.common.plugins as p, allennlp.models as m; p.import_plugins(); m.Model.by_name('jointud')"
+    assert (
+        subprocess.run([sys.executable, "-W", "ignore", "-c", code], cwd=tmp_path).returncode == 0
+    )
+
+
+@pytest.mark.parametrize("name", ["train", "predict", "evaluate", "sweep"])
+def test_help(name):
+    result = allennlp(name, "--help")
+    assert (
+        result.returncode == 0 and "--udpipe" in result.stdout and "JSON lines" not in result.stdout
+    )
+
+
+def test_the_fixtures_are_valid():
+    assert command("udvalidate", "--lang", "sv", "--level", "2", TRAIN, DEV, TEST).returncode == 0

@@ -1,0 +1,65 @@
+import os
+
+os.environ.update(
+    OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1", TQDM_DISABLE="1", CUDA_VISIBLE_DEVICES=""
+)
+for variable in ("UD_HOME", "JOINTUD_CACHE"):
+    os.environ.pop(variable, None)
+
+import functools  # noqa: E402
+import http.server  # noqa: E402
+import threading  # noqa: E402
+
+import pytest  # noqa: E402
+from helpers import EXPERIMENTS, FIXTURES, train  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+from jointud_plugin import Annotator  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "run"
+    return folder, train(folder)
+
+
+@pytest.fixture(scope="session")
+def model(demo_run):
+    """The demo's archive: every column, a tokenizer and exported graphs."""
+    return demo_run[0] / "model.tar.gz"
+
+
+@pytest.fixture(scope="session")
+def annotator(model):
+    return Annotator.load(model)
+
+
+@pytest.fixture(scope="session")
+def paper_model(tmp_path_factory):
+    """The paper's network, which runs in torch, with UDPipe's tokenizer, tagger and parser."""
+    folder = tmp_path_factory.mktemp("paper") / "run"
+    udpipe = {
+        "parser": True,
+        "multiword_context": False,
+        "tokenizer_options": "epochs=1",
+        "tagger_options": "iterations=2",
+        "parser_options": "iterations=2;hidden_layer=30",
+    }
+    changes = {"udpipe": udpipe, "trainer.num_epochs": 8, "trainer.optimizer.lr": 0.005}
+    train(folder, "--treebank", FIXTURES, experiment=EXPERIMENTS / "sv_lines.jsonnet", **changes)
+    return folder / "model.tar.gz"
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A folder, and the address at which it is served on loopback."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (folder := tmp_path / "served").mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield folder, f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()

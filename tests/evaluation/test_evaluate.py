@@ -1,0 +1,71 @@
+import json
+
+import pytest
+from helpers import DEV, TEST, allennlp, annotated, command, conllu, write
+
+
+def scores(tmp_path, *args):
+    result = allennlp("evaluate", *args, "--output-file", tmp_path / "scores.json")
+    assert result.returncode == 0, result.stderr
+    return json.loads((tmp_path / "scores.json").read_text()), result.stdout
+
+
+@pytest.mark.parametrize("raw", [[], ["--raw"]])
+def test_scores_are_the_official_scorers(model, tmp_path, raw):
+    found, _ = scores(tmp_path, model, TEST, "--predictions-output-file", tmp_path / "out", *raw)
+    table = command("udeval", "-v", TEST, tmp_path / "out").stdout
+    official = {
+        cells[0].strip(): cells[3] for cells in (r.split("|") for r in table.splitlines()[2:])
+    }
+    assert sum(score is not None for score in found.values()) == (13 if raw else 10)
+    assert all(
+        score is None or f"{score:.2f}" == official[name].strip() for name, score in found.items()
+    )
+
+
+def test_the_model_sees_only_the_forms(model, annotator, tmp_path):
+    assert (
+        scores(tmp_path, model, write(tmp_path / "own", annotated(annotator, TEST)))[0]["LAS"]
+        == 100
+    )
+    assert scores(tmp_path, model, TEST)[0]["LAS"] < 100
+
+
+def test_what_is_not_predicted_is_not_scored(paper_model, tmp_path):
+    found, printed = scores(tmp_path, paper_model, DEV)
+    assert [name for name, score in found.items() if score is not None] == [
+        "UPOS",
+        "UFeats",
+        "Lemmas",
+    ]
+    assert "LAS           n/a" in printed
+    assert 0 < scores(tmp_path, paper_model, DEV, "--raw")[0]["LAS"] < 100
+
+
+def test_empty_gold_columns_and_unseen_labels(model, tmp_path):
+    found, _ = scores(
+        tmp_path,
+        model,
+        write(tmp_path / "g", conllu("Vi _ PRON _ Case=Abl, sover _ NEW _ Mood=Opt")),
+    )
+    assert (found["UPOS"], found["UFeats"], found["Lemmas"], found["LAS"]) == (50, 0, None, None)
+
+
+def test_the_gold_file_cannot_be_overwritten(model, tmp_path):
+    gold = write(tmp_path / "g", DEV.read_bytes())
+    assert "would be lost" in allennlp("evaluate", model, gold, "--output-file", gold).stderr
+    assert gold.read_bytes() == DEV.read_bytes()
+
+
+@pytest.mark.parametrize("raw", [[], ["--raw"]])
+def test_the_report_shows_errors_as_text(model, tmp_path, raw):
+    extra = conllu("<b>كتاب</b> <script> <i> _ <u>=1 0 root, 학교에 학교+에 NOUN _ _ 1 dep")
+    gold = write(tmp_path / "g", extra + TEST.read_text("utf-8"))
+    scores(tmp_path, model, gold, "--report", tmp_path / "r.html", *raw)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert all(
+        part in page
+        for part in ("Seen and ambiguous", "UPOS confusion", "Definite", "학교+에", 'dir="auto"')
+    )
+    assert "&lt;b&gt;كتاب" in page or raw
+    assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>", "http://", "https://"))

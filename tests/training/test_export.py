@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from helpers import TEST, TRAIN
+
+from jointud_plugin.annotation.graphs import Graph, GraphNetwork
+from jointud_plugin.archival import load_model
+from jointud_plugin.coding.calibration import calibrate
+from jointud_plugin.training import export
+from jointud_plugin.training.dev_runs import DevRun, fit_calibration, run_over
+from jointud_plugin.training.quantization import RangeRecorder
+from jointud_plugin.training.tracing import trace
+from jointud_plugin.ud.examples import Example, read_gold
+
+TRAINING, TESTING = ([example for _, example in read_gold(path)] for path in (TRAIN, TEST))
+
+
+@pytest.fixture(scope="module")
+def network(model):
+    return load_model(model).network
+
+
+def test_integer_graphs_are_close_and_blind_to_the_batch(network):
+    recorders = {stage: RangeRecorder(graph) for stage, graph in trace(network).items()}
+    recording, reference = GraphNetwork(network.scheme, recorders), run_over(network, TESTING)
+    assert run_over(recording, TESTING).values == reference.values
+    rounded = GraphNetwork(network.scheme, {s: Graph(r.quantize()) for s, r in recorders.items()})
+    assert run_over(rounded, TESTING).disagreement(reference) < 0.04
+    forms = [example.form for example in TRAINING]  # Beyond the recorded ranges, too.
+    alone = np.concatenate([rounded.score([sentence]).tags() for sentence in forms])
+    assert np.array_equal(rounded.score(forms).tags(), alone)
+
+
+def test_costly_rounding_is_not_shipped(network, monkeypatch):
+    monkeypatch.setattr("jointud_plugin.training.quantization._WEIGHT_LIMIT", 1)
+    assert export.export(network, TRAINING, TESTING, int8=True) == trace(network)
+
+
+def test_calibration_undoes_overconfidence(network):
+    generator, size = np.random.default_rng(0), 4000
+    true = generator.uniform(0.3, 0.95, size)
+    predicted = ["A" if right else "B" for right in generator.random(size) < true]
+    gold = Example(["x"] * size, [], ["A"] * size, [], [], [], [])
+    raw = {"upos": true**3 / (true**3 + (1 - true) ** 3)}
+    weights = fit_calibration(network, DevRun(gold, {"upos": predicted}, raw))
+    assert np.abs(calibrate(weights, raw, np.ones(size))["upos"] - true).max() < 0.04
