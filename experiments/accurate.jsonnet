@@ -10,6 +10,7 @@
       dropout: 0.2,
     },
     word_dim: 128,
+    neighbours: null,  // The transformer has seen them.
   },
   data_loader+: { words_per_batch: 350 },
   trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },

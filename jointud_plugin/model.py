@@ -23,10 +23,12 @@ from jointud_plugin.coding.tags import TAG_COLUMNS, Slot, TagCoder
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.characters.base import CharacterEncoder
 from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
+from jointud_plugin.modules.encoders.residual_bilstm import ResidualBiLstm
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import has_fast_bfloat16
 from jointud_plugin.modules.lemmas.base import LemmaDecoder
 from jointud_plugin.modules.losses import loss_terms
+from jointud_plugin.modules.neighbours import Neighbours
 from jointud_plugin.modules.network import TorchNetwork, WordInput
 from jointud_plugin.modules.parser import Parser
 from jointud_plugin.modules.tags.base import TagHead
@@ -55,8 +57,10 @@ class JointUD(Model):
         feats: Optional[Lazy[TagHead]] = None,
         lemma: Optional[Lazy[LemmaDecoder]] = None,
         parser: Optional[Lazy[Parser]] = None,
+        neighbours: Optional[Lazy[Neighbours]] = None,
         word_dim: Optional[int] = None,
         word_input_dropout: float = 0.0,
+        token_dropout: float = 0.0,
         decompose: bool = False,
         agreement: float = 0.0,
         loss_per_sentence: bool = False,
@@ -114,7 +118,15 @@ class JointUD(Model):
             decoder = heads["lemma"].construct(slots=slots, **dims, **shared)
         trees = heads["tree"].construct(**shared) if "tree" in heads else None
         scheme = _scheme(inventory, slots, agreement, decoder, trees)
-        self.network = TorchNetwork(scheme, words, contextual, context, tags, decoder, trees)
+        # No other encoder keeps its two directions apart.
+        guessing = (
+            neighbours.construct(**shared)
+            if neighbours and isinstance(context, ResidualBiLstm)
+            else None
+        )
+        self.network = TorchNetwork(
+            scheme, words, contextual, context, tags, decoder, trees, guessing, token_dropout
+        )
 
         self.files: archive.Files = {}
         """The archive's own files, once the model is loaded from one."""
@@ -134,6 +146,8 @@ class JointUD(Model):
         nothing = 0.0 * encoded.states[0, 0].float()  # A batch may have no gold value at all.
         output = {"loss": sum((weight * loss for weight, loss in terms.values()), nothing)}
         self._losses.update({task: loss.item() for task, (_, loss) in terms.items()}, batches=1)
+        if output["loss"].isnan():
+            raise JointUDError("the loss is no longer a number; lower trainer.optimizer.lr")
         if self.training:
             return output
         values = decode(self.network.scheme, forms, encoded).values

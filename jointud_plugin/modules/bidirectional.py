@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from jointud_plugin.modules.head import rows
+from jointud_plugin.modules.layers import keras_lstm
 
 
 def mirror_of(mask: Tensor) -> Tensor:
@@ -19,8 +20,8 @@ class BidirectionalLstm(nn.Module):
 
     def __init__(self, input_dim: int, hidden_dim: int) -> None:
         super().__init__()
-        self.rightwards = nn.LSTM(input_dim, hidden_dim)
-        self.leftwards = nn.LSTM(input_dim, hidden_dim)
+        self.rightwards = keras_lstm(input_dim, hidden_dim)
+        self.leftwards = keras_lstm(input_dim, hidden_dim)
 
     def forward(self, inputs: Tensor, mirror: Tensor) -> Tensor:
         """(T, B, input_dim) to (T, B, 2 * hidden_dim), with `mirror` from `mirror_of`."""

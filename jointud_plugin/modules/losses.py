@@ -30,10 +30,10 @@ def loss_terms(encoded: Encoded, gold: Example, per_sentence: bool) -> dict[str,
     arrays = {"choices": choices, "shares": word_shares(encoded.lengths, per_sentence)}
     tag_ids, shares = network.tensors(arrays).values()
     terms, first = {}, 0
-    for column, head in network.tags.items():
-        own = tag_ids[:, first : first + len(head.slots)]
-        terms[column] = head.weight, head.loss(encoded.states, encoded.layout, own, shares)
-        first += len(head.slots)
+    for column, tagger in network.tags.items():
+        own = tag_ids[:, first : first + len(tagger.slots)]
+        terms[column] = tagger.weight, tagger.loss(encoded.states, encoded.layout, own, shares)
+        first += len(tagger.slots)
 
     if decoder := network.lemma:
         positions = [
@@ -58,4 +58,10 @@ def loss_terms(encoded: Encoded, gold: Example, per_sentence: bool) -> dict[str,
         labels = [ids.get(label, IGNORED) for label in gold.deprel]
         targets = (torch.as_tensor(values, device=shares.device) for values in (heads, labels))
         terms["tree"] = parser.weight, parser.loss(encoded.states, encoded.layout, *targets, shares)
+
+    if (head := network.neighbours) and encoded.directions is not None:
+        terms["neighbours"] = (
+            head.weight,
+            head.loss(encoded.directions, gold, encoded.lengths, shares),
+        )
     return terms

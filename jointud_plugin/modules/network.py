@@ -18,6 +18,7 @@ from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
 from jointud_plugin.modules.head import Tensors, rows
 from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput
+from jointud_plugin.modules.neighbours import Neighbours
 from jointud_plugin.modules.parser import Parser
 from jointud_plugin.modules.tags.base import TagHead
 
@@ -68,6 +69,8 @@ class TorchNetwork(nn.Module):
         tags: dict[str, TagHead],
         lemma: LemmaDecoder | None,
         parser: Parser | None,
+        neighbours: Neighbours | None,
+        token_dropout: float,
     ) -> None:
         super().__init__()
         self.scheme = scheme
@@ -77,6 +80,8 @@ class TorchNetwork(nn.Module):
         self.tags = nn.ModuleDict(tags)
         self.lemma = lemma
         self.parser = parser
+        self.neighbours = neighbours
+        self.token_dropout = token_dropout
 
     @property
     def device(self) -> torch.device:
@@ -86,10 +91,17 @@ class TorchNetwork(nn.Module):
         device = self.device
         return {name: torch.from_numpy(values).to(device) for name, values in arrays.items()}
 
-    def encode(self, vectors: Tensor, places: Tensors) -> Tensor:
-        """From vectors (N, D) to states (N, H), for sentences as `layout` describes them."""
-        states = self.encoder(rows(vectors, places["slots"]), places["mask"])
-        return rows(states.flatten(0, 1), places["places"])
+    def encode(self, vectors: Tensor, places: Tensors) -> tuple[Tensor, Tensor | None]:
+        """From vectors (N, D) to states (N, H) and, in training, what `neighbours` reads."""
+        if self.training and self.token_dropout:
+            vectors = vectors * (torch.rand_like(vectors[:, :1]) >= self.token_dropout)
+        inputs = rows(vectors, places["slots"]), places["mask"]
+        if not (self.training and self.neighbours):
+            return rows(self.encoder(*inputs).flatten(0, 1), places["places"]), None
+        states, sides = (
+            rows(s.flatten(0, 1), places["places"]) for s in self.encoder.read(*inputs)
+        )
+        return states, sides
 
     def tag_scores(self, states: Tensor, places: Tensors) -> Tensor:
         scores = [head(states, places) for head in self.tags.values()]
@@ -107,7 +119,7 @@ class TorchNetwork(nn.Module):
         lengths = list(map(len, sentences))
         places = self.tensors(layout(lengths))
         starts = words["grid"][word_of, 0]
-        return Encoded(self, lengths, places, self.encode(vectors, places), characters, starts)
+        return Encoded(self, lengths, places, *self.encode(vectors, places), characters, starts)
 
     def score(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
         with torch.no_grad():
@@ -130,6 +142,7 @@ class Encoded:
     layout: Tensors
     states: Tensor
     """(N, H)."""
+    directions: Tensor | None
     characters: Tensor
     """The states of the distinct words' characters."""
     starts: Tensor

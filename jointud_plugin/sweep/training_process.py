@@ -43,7 +43,7 @@ class Interrupted(Exception):
 class Resources:
     slot: int
     """Which of this machine's jobs it is."""
-    threads: int
+    cores: int
     cache: Path
     packages: Sequence[str]
 
@@ -94,16 +94,14 @@ def _train(config: Config, folder: Path, resources: Resources, reasons: Connecti
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with open(folder.with_suffix(".log"), "w") as log:
         os.dup2(log.fileno(), 2)
-    os.environ["OMP_NUM_THREADS"] = str(resources.threads)
     os.environ.setdefault(cache.VARIABLE, str(resources.cache))
-    torch.set_num_threads(resources.threads)
     config["trainer"]["checkpointer"] = None
     if torch.cuda.device_count() > 1 and not config.get("distributed"):
         config["trainer"].setdefault("cuda_device", resources.slot % torch.cuda.device_count())
     try:
         for package in resources.packages:
             import_module_and_submodules(package)
-        run.train(config, folder, include_package=list(resources.packages))
+        run.train(config, folder, cores=resources.cores, include_package=resources.packages)
     except Exception as error:
         traceback.print_exc()
         kind = "" if isinstance(error, JointUDError) else f"{type(error).__name__}: "

@@ -46,11 +46,11 @@ class Worker:
 
     def run(self, jobs: int) -> None:
         self._bury_dead_trials()
-        threads = max(1, available_cores() // jobs)
+        cores = max(1, available_cores() // jobs)
         shared = self.folder.resolve() / cache.FOLDER
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                slots = [Resources(slot, threads, shared, self.packages) for slot in range(jobs)]
+                slots = [Resources(slot, cores, shared, self.packages) for slot in range(jobs)]
                 list(pool.map(self._take_trials, slots))
             finally:
                 self._stopping.set()

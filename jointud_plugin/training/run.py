@@ -81,7 +81,9 @@ def _is_run(folder: Path) -> bool:
     return False
 
 
-def train(config: Config, folder: Path, force: bool = False, **options: Any) -> dict[str, Any]:
+def train(
+    config: Config, folder: Path, force: bool = False, cores: int | None = None, **options: Any
+) -> dict[str, Any]:
     """Train, or go on training, in a folder that has passed `check_folder`. Gives the metrics.
 
     `options` are those of AllenNLP's `train_model`.
@@ -97,7 +99,7 @@ def train(config: Config, folder: Path, force: bool = False, **options: Any) -> 
         if config.get("distributed"):
             shutil.rmtree(folder / "vocabulary", ignore_errors=True)
             make_vocab_from_params(params.duplicate(), folder)
-        _share_cores(config)
+        _share_cores(config, cores or available_cores())
         # Distributed workers start afresh, and import only what they are told to.
         packages = ["jointud_plugin.plugin", *options.pop("include_package", ())]
         train_model(params, str(folder), recover=True, include_package=packages, **options)
@@ -110,13 +112,13 @@ def train(config: Config, folder: Path, force: bool = False, **options: Any) -> 
     return json.loads((folder / "metrics.json").read_bytes())
 
 
-def _share_cores(config: Config) -> None:
+def _share_cores(config: Config, cores: int) -> None:
     """torch's threads spin while they wait, so two on one core are far slower than one."""
     if "OMP_NUM_THREADS" in os.environ:
         return
     udpipe = isinstance(config.get("udpipe"), dict) and not config["udpipe"].get("file")
     workers = len((config.get("distributed") or {}).get("cuda_devices") or [-1])
-    threads = max(1, min(8, (available_cores() - udpipe) // workers))
+    threads = max(1, min(8, (cores - udpipe) // workers))
     torch.set_num_threads(threads)
     if workers > 1:
         os.environ["OMP_NUM_THREADS"] = str(threads)

@@ -35,7 +35,7 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
         return {"vectors": network.words(inputs)[0]}
 
     def sentences(inputs: Tensors) -> Tensors:
-        outputs = {"states": (states := network.encode(inputs["vectors"], inputs))}
+        outputs = {"states": (states := network.encode(inputs["vectors"], inputs)[0])}
         if network.tags:
             outputs["tags"] = network.tag_scores(states, inputs)
         return outputs | ({"arcs": parser.arcs(states, inputs)} if parser else {})

@@ -103,9 +103,7 @@ def test_each_loss_and_their_sum(tmp_path, word_state, position):
     loss, metrics = model(examples)["loss"], model.get_metrics(reset=True)
     for task, value in expected.items():
         assert metrics[f"{task}_loss"] == pytest.approx(float(value), rel=1e-5)
-    assert loss == pytest.approx(
-        0.2 * expected["upos"] + expected["feats"] + expected["lemma"], rel=1e-5
-    )
+    assert torch.isclose(loss, 0.2 * expected["upos"] + expected["feats"] + expected["lemma"])
 
 
 @pytest.mark.parametrize("feedback", ["one_hot", "softmax"])

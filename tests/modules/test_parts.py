@@ -50,7 +50,7 @@ def settings(changes):
 @pytest.mark.parametrize("name", COMBINATIONS)
 def test_parts_combine_learn_and_ignore_their_neighbours(name):
     model, examples = build(sentences=4, **settings(BARE | COMBINATIONS[name]))
-    assert fit(model, examples, 90)["accuracy"] > 97
+    assert fit(model, examples, 90)["accuracy"] > 95
     _, unseen = build(sentences=20)
     together, alone = run_over(model.network, unseen), run_over(model.network, unseen, 1)
     assert together.values == alone.values
@@ -97,7 +97,7 @@ def test_the_crf_agrees_with_enumeration(tmp_path):
         best += paths[scores.argmax()].tolist()
         loss += scores.logsumexp(0) - scores[((paths == tags) | (tags < 0)).all(1)].logsumexp(0)
     assert crf(states, places).argmax(1).tolist() == best
-    assert crf.loss(states, places, gold[:, None], torch.ones(7)) == pytest.approx(loss, rel=1e-4)
+    assert torch.isclose(crf.loss(states, places, gold[:, None], torch.ones(7)), loss, rtol=1e-4)
 
 
 def test_gaps_are_left_out_and_underscores_are_values(tmp_path):

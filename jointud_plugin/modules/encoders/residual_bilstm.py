@@ -33,13 +33,18 @@ class ResidualBiLstm(Seq2SeqEncoder):
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """(B, T, input_dim) to (B, T, 2 * hidden_dim)."""
+        return self.read(inputs, mask)[0]
+
+    def read(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """The output, and the first layer's own, whose halves have each seen one side only."""
         mirror = mirror_of(mask)
         dropped = self.dropout(inputs.transpose(0, 1).contiguous())
-        states = self.shortcut(dropped)
+        states, outputs = self.shortcut(dropped), []
         for layer in self.layers:
-            states = states + layer(dropped, mirror)
+            outputs.append(layer(dropped, mirror))
+            states = states + outputs[-1]
             dropped = self.dropout(states)
-        return dropped.transpose(0, 1)
+        return dropped.transpose(0, 1), outputs[0].transpose(0, 1)
 
     def get_input_dim(self) -> int:
         return self._input_dim
