@@ -38,7 +38,9 @@ def train(run: str, train_data: DataPath, dev_data: DataPath | None, options: li
 
     def make(file: IO[bytes]) -> None:
         error = udpipe.ProcessingError()
-        model = udpipe.Trainer.train("morphodita_parsito", *map(_read, texts), *options, error)
+        model = udpipe.Trainer.train(
+            "morphodita_parsito", *map(read_conllu, texts), *options, error
+        )
         if error.occurred():
             raise JointUDError(error.message)
         file.write(model)
@@ -74,7 +76,7 @@ def _for_udpipe(sentence: Sentence) -> str:
     return str(Sentence([row for row in sentence.rows if len(row) == 1 or "." not in row[ID]], []))
 
 
-def _read(conllu: str) -> Iterable[udpipe.Sentence]:
+def read_conllu(conllu: str) -> Iterable[udpipe.Sentence]:
     reader, error = udpipe.InputFormat.newConlluInputFormat(), udpipe.ProcessingError()
     reader.setText(conllu)
     sentences = udpipe.Sentences()

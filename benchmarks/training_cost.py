@@ -1,0 +1,62 @@
+"""What an epoch costs on one core: with and without the paper's decoder, and on ten times the data."""
+
+import argparse
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+
+from jointud_plugin.training.experiment import Sources, overridden, read_jsonnet, with_sources
+from jointud_plugin.ud.files import write_text
+from jointud_plugin.ud.sentences import read_sentences
+
+EXPERIMENTS = Path(__file__).parents[1] / "experiments"
+
+
+def epoch_seconds(experiment: str, treebank: str, changes: dict[str, Any]) -> float:
+    """The second pass over the training data: the first also compiles kernels."""
+    config = with_sources(
+        read_jsonnet(str(EXPERIMENTS / experiment)), Sources(treebank, dev=treebank)
+    )
+    config = overridden(config, {"trainer.callbacks": [], "data_loader.min_batches": 1, **changes})
+    settings = {
+        key: value for key, value in config.items() if not key.endswith(("_seed", "_archive"))
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = TrainModel.from_params(
+            Params(settings), serialization_dir=folder, local_rank=0
+        ).trainer
+        trainer._train_epoch(0)
+        start = time.perf_counter()
+        trainer._train_epoch(1)
+        return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paper_data", help="a training file for the paper's model")
+    parser.add_argument(
+        "large_data", help="a training file, compared with every tenth sentence of it"
+    )
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    whole, without = (
+        epoch_seconds("sv_lines.jsonnet", args.paper_data, c) for c in ({}, {"model.lemma": None})
+    )
+    print(f"paper: {whole:.1f} s with the decoder, {without:.1f} s without: {whole / without:.2f}x")
+    with tempfile.NamedTemporaryFile() as tenth:
+        write_text(tenth.name, map(str, list(read_sentences(args.large_data))[::10]))
+        large, small = (
+            epoch_seconds("fast.jsonnet", data, {}) for data in (args.large_data, tenth.name)
+        )
+    print(f"fast: {large:.1f} s on all the data, {small:.1f} s on a tenth: {large / small:.2f}x")
+
+
+if __name__ == "__main__":
+    main()
