@@ -62,7 +62,8 @@ class _Rewriter:
         self._model, self._ranges = model, ranges
         self._weights = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self._nodes: list[NodeProto] = []
-        self._quantized: dict[str, list[str]] = {}
+        self._producers = {node.output[0]: node for node in model.graph.node}
+        self._integers: dict[tuple[str, float, int], str] = {}
 
     def rewritten(self) -> bytes:
         model = onnx.ModelProto()
@@ -75,9 +76,13 @@ class _Rewriter:
                 self._lstm(node)
             else:
                 self._linear(node)
-        used = {name for node in self._nodes for name in node.input}
+        used, needed = {output.name for output in model.graph.output}, []
+        for node in reversed(self._nodes):
+            if used.intersection(node.output):
+                used.update(node.input)
+                needed.append(node)
         del model.graph.node[:], model.graph.initializer[:]
-        model.graph.node.extend(self._nodes)
+        model.graph.node.extend(reversed(needed))
         kept = (
             numpy_helper.from_array(a, name) for name, a in self._weights.items() if name in used
         )
@@ -95,14 +100,28 @@ class _Rewriter:
         self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))  # type: ignore[arg-type]
         return output
 
+    def _quantized(self, name: str, step: float, offset: int) -> str:
+        """Values that are only being rearranged are rounded first: bytes are quicker to move."""
+        if (key := (name, step, offset)) not in self._integers:
+            producer = self._producers.get(name)
+            if producer and producer.op_type in ("Concat", "Slice"):
+                data = len(producer.input) if producer.op_type == "Concat" else 1
+                inputs = [self._quantized(source, step, offset) for source in producer.input[:data]]
+                settings = {a.name: helper.get_attribute_value(a) for a in producer.attribute}
+                found = self._add(producer.op_type, [*inputs, *producer.input[data:]], **settings)
+            else:
+                grid = self._constant(step), self._constant(offset, np.uint8)
+                found = self._add("QuantizeLinear", [name, *grid])
+            self._integers[key] = found
+        return self._integers[key]
+
     def _linear(self, node: NodeProto) -> None:
         source, weights, *bias = node.input
-        if source not in self._quantized:
-            low, high = self._ranges[source]
-            step = max(high - low, 1e-8) / 255
-            grid = [self._constant(step), self._constant(round(-low / step), np.uint8)]
-            self._quantized[source] = [self._add("QuantizeLinear", [source, *grid]), *grid]
-        integers, scale, zero = self._quantized[source]
+        low, high = self._ranges[source]
+        step = max(high - low, 1e-8) / 255
+        offset = round(-low / step)
+        integers = self._quantized(source, step, offset)
+        scale, zero = self._constant(step), self._constant(offset, np.uint8)
         transposed = any(a.name == "transB" and a.i for a in node.attribute)
         matrix, scales = _rounded(
             self._weights[weights].T if transposed else self._weights[weights]

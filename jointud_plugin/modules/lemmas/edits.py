@@ -49,7 +49,10 @@ class EditDecoder(LemmaDecoder):
                 if len(form) <= MAX_CHARACTERS
                 for edit in _aligned(letters(form), letters(lemma))
             )
-            return _BASIC_EDITS + [edit for edit, _ in counts.most_common(max_edits)]
+            # An edit that only one word needs is the lexicon's business, if there is one.
+            return _BASIC_EDITS + [
+                e for e, n in counts.most_common(max_edits) if n > 1 or not lexicon
+            ]
 
         self.edits = [tuple(edit) for edit in inventory.derive("edit_labels", commonest)]
         self._ids = {edit: index for index, edit in enumerate(self.edits)}
