@@ -3,7 +3,7 @@
   model+: {
     decompose: true,
     characters: { type: 'convolution', dim: 96, layers: 3, dropout: 0.1, character_dropout: 0.03 },
-    embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4 } },
+    embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4, scale: 4 } },
     word_dim: 256,
     word_input_dropout: 0.2,
     token_dropout: 0.05,

@@ -17,7 +17,7 @@ LOWER: Edit = ("", "lower", "")
 
 _ACTIONS = {"lower": str.lower, "keep": str, "upper": str.upper, "drop": lambda _: ""}
 _MAX_DOUBTS = 3
-_DOUBT = 4.0
+_DOUBT = 5.0
 """A second-best edit is an alternative if it scores within this much of the best."""
 
 
