@@ -33,9 +33,8 @@ def main() -> None:
         bins = np.minimum(stated * BINS, BINS - 1).astype(int)
         error = np.abs(np.bincount(bins, stated - right)).sum() / len(right)
         doubted = np.argsort(stated, kind="stable")[: len(right) // 20]
-        print(
-            f"| {column.upper()} | {error:.1%} | {(1 - right[doubted]).sum() / (1 - right).sum():.0%} |"
-        )
+        found = (1 - right[doubted]).sum() / (1 - right).sum()
+        print(f"| {column.upper()} | {error:.1%} | {found:.0%} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What an epoch costs on one core: with and without the paper's decoder, and on ten times the data."""
+"""An epoch's cost on one core: with and without the paper's decoder, and on tenfold data."""
 
 import argparse
 import tempfile

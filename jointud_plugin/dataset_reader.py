@@ -16,7 +16,7 @@ _token = lru_cache(maxsize=1 << 16)(to_token)
 
 
 class SentenceField(MetadataField):
-    """An `Example`. The model makes arrays of a whole batch, where each distinct word is read once."""
+    """An `Example`. The model makes arrays by the batch, to read each distinct word once."""
 
     __slots__ = ()
 

@@ -10,7 +10,7 @@ METRICS = ("upos", "xpos", "feats", "lemma", "uas", "las")
 
 
 def matches(values: Mapping[str, Sequence[str]], gold: Example) -> dict[str, np.ndarray]:
-    """For each predicted column (N): 1 where it is right, 0 where wrong, NaN where gold has a gap."""
+    """For each predicted column (N): 1 if right, 0 if wrong, NaN where gold has a gap."""
     found = {}
     for column, predicted in values.items():
         wanted = getattr(gold, column)

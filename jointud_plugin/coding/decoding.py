@@ -16,7 +16,7 @@ from jointud_plugin.ud.sentences import NUMERALS
 
 _FORCED = 1e6
 _SEEN, _SEEN_WITH_LEMMA = 2.0, 20.0
-"""When filling gaps, the bonus for tags that a form had in training, and had with the given lemma."""
+"""In filling gaps, the bonus for tags that training had for the form, or for form and lemma."""
 
 
 class Scores(Protocol):

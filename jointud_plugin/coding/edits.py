@@ -1,6 +1,6 @@
 """A lemma as one edit for each character of its form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -15,7 +15,12 @@ Edit = tuple[str, str, str]
 LOWER: Edit = ("", "lower", "")
 """The usual edit, and label 0. It covers caseless characters, so that case is seldom a choice."""
 
-_ACTIONS = {"lower": str.lower, "keep": str, "upper": str.upper, "drop": lambda _: ""}
+_ACTIONS: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "keep": str,
+    "upper": str.upper,
+    "drop": lambda _: "",
+}
 _MAX_DOUBTS = 3
 _DOUBT = 5.0
 """A second-best edit is an alternative if it scores within this much of the best."""

@@ -19,7 +19,7 @@ def main() -> None:
 
 
 def quieten() -> None:
-    """Through the environment, which worker processes inherit. Call it before importing AllenNLP."""
+    """Through the environment, which workers inherit. Call it before importing AllenNLP."""
     os.environ.setdefault("TQDM_LEAVE", "")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     if not sys.stderr.isatty() and "--file-friendly-logging" not in sys.argv:

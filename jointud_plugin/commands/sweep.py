@@ -76,9 +76,8 @@ def _sweep(args: argparse.Namespace) -> None:
         raise JointUDError(f"no trial finished: the reasons are in {folder / 'trials.csv'}")
     if best:
         scores, here = results.summary(best.user_attrs["scores"]), (folder / MODEL).exists()
-        say(
-            f"Best: trial {best.number} ({results.describe(best.params)}), dev {sweep.metric} {scores}"
-        )
+        say(f"Best: trial {best.number} ({results.describe(best.params)})")
+        say(f"Dev {sweep.metric}: {scores}")
         say(f"Report: {folder / 'report.html'}\nExperiment: {folder / 'best.jsonnet'}")
         say(
             f"Model: {folder / MODEL if here else 'with the worker at ' + best.user_attrs['place']}"

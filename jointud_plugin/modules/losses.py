@@ -1,6 +1,7 @@
 """Each head's loss for a batch: the terms of the paper's equation 1 (§3.4)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from jointud_plugin.coding.decoding import head_positions
 from jointud_plugin.coding.tags import IGNORED
 from jointud_plugin.coding.words import MAX_CHARACTERS, number
 from jointud_plugin.modules.network import Encoded
+from jointud_plugin.modules.tags.base import TagHead
 from jointud_plugin.ud.examples import NO_HEAD, Example
 
 Term = tuple[float, Tensor]
@@ -29,8 +31,9 @@ def loss_terms(encoded: Encoded, gold: Example, per_sentence: bool) -> dict[str,
     choices = network.scheme.tags.encode(list(zip(gold.upos, gold.xpos, gold.feats, strict=True)))
     arrays = {"choices": choices, "shares": word_shares(encoded.lengths, per_sentence)}
     tag_ids, shares = network.tensors(arrays).values()
-    terms, first = {}, 0
-    for column, tagger in network.tags.items():
+    terms: dict[str, Term] = {}
+    first = 0
+    for column, tagger in cast(Mapping[str, TagHead], network.tags).items():
         own = tag_ids[:, first : first + len(tagger.slots)]
         terms[column] = tagger.weight, tagger.loss(encoded.states, encoded.layout, own, shares)
         first += len(tagger.slots)
@@ -56,8 +59,9 @@ def loss_terms(encoded: Encoded, gold: Example, per_sentence: bool) -> dict[str,
         heads, ids = np.array(gold.head), number(parser.labels)
         heads = np.where(heads == NO_HEAD, IGNORED, head_positions(heads, encoded.lengths))
         labels = [ids.get(label, IGNORED) for label in gold.deprel]
-        targets = (torch.as_tensor(values, device=shares.device) for values in (heads, labels))
-        terms["tree"] = parser.weight, parser.loss(encoded.states, encoded.layout, *targets, shares)
+        tree = network.tensors({"heads": heads, "labels": np.array(labels)})
+        loss = parser.loss(encoded.states, encoded.layout, tree["heads"], tree["labels"], shares)
+        terms["tree"] = parser.weight, loss
 
     if (head := network.neighbours) and encoded.directions is not None:
         terms["neighbours"] = (

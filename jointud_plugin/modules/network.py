@@ -135,7 +135,7 @@ class TorchNetwork(nn.Module):
 
 @dataclass
 class Encoded:
-    """A batch of N words in context. The heads read it for their losses, and `decode` as `Scores`."""
+    """N words in context. The heads read it for their losses, and `decode` as `Scores`."""
 
     network: TorchNetwork
     lengths: list[int]

@@ -19,7 +19,13 @@ from jointud_plugin.training import experiment
 from jointud_plugin.training.experiment import Config
 from jointud_plugin.ud.treebanks import read_data
 
-_DEFAULTS = {"metric": "accuracy", "sampler": "tpe", "seeds": 1, "trials": None, "prune_after": 3}
+_DEFAULTS: Config = {
+    "metric": "accuracy",
+    "sampler": "tpe",
+    "seeds": 1,
+    "trials": None,
+    "prune_after": 3,
+}
 _METRICS = ("accuracy", *METRICS, "loss", *(f"{task}_loss" for task in TASKS))
 _DATA = ("train_data_path", "validation_data_path")
 _DEFAULT_TRIALS = 20

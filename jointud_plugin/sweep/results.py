@@ -105,7 +105,7 @@ def table(sweep: Sweep, study: optuna.Study) -> list[Row]:
 
 def write_table(path: Path, rows: Sequence[Row]) -> None:
     text = io.StringIO()
-    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     csv.writer(text).writerows([_as_text(cell) for cell in line] for line in lines)
     write_text(path, [text.getvalue()])
 

@@ -95,7 +95,8 @@ class Worker:
 
     def _train_seeds(self, trial: optuna.Trial, resources: Resources) -> list[float]:
         """Only the first seed can be pruned. Only the best seed's model is kept."""
-        metric, scores = self.sweep.metric, []
+        metric = self.sweep.metric
+        scores: list[float] = []
         own = results.trial_folder(self.folder, trial.number)
 
         def on_epoch(metrics: Metrics) -> None:
@@ -129,7 +130,7 @@ class Worker:
         return FileLock(own / ".lock", timeout=timeout)
 
     def _bury_dead_trials(self) -> None:
-        """A heartbeat tells of any worker's death in time; a free lock tells at once of a local one."""
+        """A heartbeat shows any worker's death in time; a free lock shows a local one's at once."""
         optuna.storages.fail_stale_trials(self.study)
         for trial in self.study.get_trials(states=[TrialState.RUNNING]):
             if trial.user_attrs.get("place") == self._place:

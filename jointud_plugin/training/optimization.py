@@ -26,7 +26,7 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
 
 @MovingAverage.register("weight_average")
 class WeightAverage(MovingAverage):
-    """An exponential average which, unlike AllenNLP's, follows the live weights after `--recover`."""
+    """An exponential average. Unlike AllenNLP's, it follows the weights after `--recover`."""
 
     def __init__(
         self, parameters: Iterable[tuple[str, torch.Tensor]], decay: float = 0.998

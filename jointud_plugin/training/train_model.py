@@ -61,9 +61,8 @@ class JointUDTraining(TrainModel):
         if is_global_primary():
             write_manifest(self.serialization_dir)
             if self.model.unlearned:
-                say(
-                    f"Absent from the training data, so not learned: {', '.join(self.model.unlearned)}."
-                )
+                tasks = ", ".join(self.model.unlearned)
+                say(f"Absent from the training data, so not learned: {tasks}.")
             if self._udpipe:
                 udpipe = self._udpipe.running(self.serialization_dir, *self._data)
         with udpipe:

@@ -1,4 +1,4 @@
-"""`--from-model`: continuing from a trained model, on data with new words, characters and labels."""
+"""`--from-model`: continuing from a trained model, with new words, characters and labels."""
 
 import io
 import tempfile

@@ -25,9 +25,9 @@ def source_name(path: PathLike) -> str:
 
 def read_chunks(path: PathLike) -> Iterator[str]:
     """The text of a file, a `.gz` file or `-`, in pieces, with LF line ends and no BOM."""
-    opener = gzip.open if str(path).endswith(".gz") else open
     try:
-        with opener(sys.stdin.fileno() if path == "-" else path, "rb") as raw:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            raw = gzip.GzipFile(fileobj=file) if str(path).endswith(".gz") else file
             # Bad bytes become surrogates, so that `checked` can tell which line they are on.
             text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
             yield from checked(iter(lambda: text.read(_CHUNK), ""), source_name(path))

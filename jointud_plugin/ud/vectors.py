@@ -16,7 +16,7 @@ _TIMEOUT_SECONDS = 30
 
 
 def read_vectors(source: str, wanted: Container[str], max_others: int) -> dict[str, np.ndarray]:
-    """The vectors of the `wanted` words and of the first `max_others` others, from a file or URL."""
+    """The `wanted` words and the first `max_others` others, from a file or URL."""
     try:
         with ExitStack() as stack:
             if source.startswith(("http://", "https://")):

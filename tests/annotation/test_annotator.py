@@ -128,7 +128,8 @@ def test_filling_gaps_keeps_values_and_agrees_with_them(model, annotator, tmp_pa
 
 
 def test_a_lexicon_overrules_lemmas(model, tmp_path):
-    entries = '\ufeffForm\tUPOS\tLemma\r\n# mine\r\nsa\u030ag\tNOUN\tSÅG\r\n\r\n"vi"\t\tjag \r\nen\tETT\t\r\n'
+    lines = ["\ufeffForm\tUPOS\tLemma", "# mine", "sa\u030ag\tNOUN\tSÅG", "", '"vi"\t\tjag ']
+    entries = "\r\n".join([*lines, "en\tETT\t"])
     annotator = Annotator.load(model, lexicon=write(tmp_path / "l.tsv", entries))
     lemmas = [token["lemma"] for token in annotator.annotate("Vi såg en såg .".split())]
     assert lemmas == ["jag", "se", "ETT", "SÅG", "."]

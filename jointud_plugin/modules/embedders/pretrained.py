@@ -21,7 +21,7 @@ _LEARNED_SCALE = 10.0
 
 @WordEmbedder.register("pretrained")
 class PretrainedWords(WordEmbedder):
-    """Frozen vectors, kept in the archive. Without a file, a learned embedding takes their place."""
+    """Frozen vectors, kept in the archive. Without a file, a learned embedding stands in."""
 
     exportable = True
 

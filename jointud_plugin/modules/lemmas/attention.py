@@ -37,7 +37,7 @@ class Source(NamedTuple):
 
 @LemmaDecoder.register("attention")
 class AttentionDecoder(LemmaDecoder):
-    """Two LSTMs, each followed by attention; one softmax covers the alphabet and the form's places."""
+    """Two LSTMs, each with attention. One softmax covers the alphabet and the form's places."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class AttentionDecoder(LemmaDecoder):
     def _write(
         self, source: Source, previous: Tensor, states: Sequence[State | None]
     ) -> tuple[Tensor, list[State]]:
-        """Log-probabilities (W, S, alphabet + L + 1) after `previous` (W, S), and the new states."""
+        """Log-probabilities (W, S, alphabet + L + 1) after `previous` (W, S), and new states."""
         hidden, after = self.previous(previous) + source.context.unsqueeze(1), []
         for writer, query, state in zip(self.writers, self.queries, states, strict=True):
             output, new = writer(hidden, state)

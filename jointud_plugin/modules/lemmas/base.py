@@ -48,7 +48,7 @@ class LemmaDecoder(Head):
 
 
 class TagEmbedding(nn.Module):
-    """The sum of a vector for each of a word's tags. Dropout keeps a decoder from relying on them."""
+    """A vector for each of a word's tags. Dropout keeps a decoder from relying on them."""
 
     def __init__(self, slots: Sequence[Slot], dim: int, dropout: float) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ END = PADDING
 
 Step = Callable[[int, Tensor, Tensor], Tensor]
 """From the step's number, the A words still being written and their last symbols (A), to the
-log-probabilities (A, symbols) of the next. Symbols past the alphabet copy that place in the form."""
+log-probabilities (A, symbols) of the next. One past the alphabet copies a place in the form."""
 
 
 def padded(coder: WordCoder, texts: Sequence[str]) -> np.ndarray:
