@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from jointud_plugin.coding.decoding import head_positions

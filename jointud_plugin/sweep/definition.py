@@ -95,7 +95,7 @@ def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
         for sentence, _ in read_data(config[key]):
             digest.update(str(sentence).encode())
     name = f"{Path(path).stem}-{digest.hexdigest()[:8]}"
-    return Sweep(name, **fields | {"experiment": config, "space": space})
+    return Sweep(name, config, space, **{key: fields[key] for key in _DEFAULTS})
 
 
 def _check_fields(fields: Config) -> None:

@@ -74,7 +74,7 @@ def read_dimension(key: str, spec: Any) -> Dimension:
             return Range(key, kind(**{name: spec[name] for name in fields - {"integer"}}))
         except (TypeError, ValueError) as error:
             raise JointUDError(f"{key}: {error}") from error
-    raise JointUDError(f"{key}: expected {{choices: [...]}} or {{low, high, log, step, integer}}")
+    raise JointUDError(f"{key}: expected {{choices}} or {{low, high, log, step, integer}}")
 
 
 def _name(option: Any) -> str:

@@ -112,7 +112,10 @@ def test_init_writes_once_and_overwrites_nothing(tmp_path):
 
 def test_a_plugins_file_registers_the_plugin_with_stock_allennlp(tmp_path):
     write(tmp_path / ".allennlp_plugins", "jointud_plugin\n")
-    code = "import allennlp.common.plugins as p, allennlp.models as m; p.import_plugins(); m.Model.by_name('jointud')"
+    code = (
+        "from allennlp.common.plugins import import_plugins; import_plugins();"
+        "from allennlp.models import Model; Model.by_name('jointud')"
+    )
     assert (
         subprocess.run([sys.executable, "-W", "ignore", "-c", code], cwd=tmp_path).returncode == 0
     )
