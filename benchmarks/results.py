@@ -61,22 +61,19 @@ def train_and_score(args: argparse.Namespace, experiment: str, code: str, train:
     if experiment == "paper" and has_trees and not args.no_udpipe_parser:
         overrides["udpipe.parser"] = True
     file = ROOT / "experiments" / f"{code if experiment == 'paper' else experiment}.jsonnet"
-    recovered, start = run.exists(), time.monotonic()
-    options = [
-        "--treebank",
-        str(train.parent),
-        "-s",
-        str(run),
-        "--recover",
-        "-o",
-        json.dumps(overrides),
-    ]
-    allennlp(args, "train", file, *options).check_returncode()
-    seconds = "-" if recovered else str(round(time.monotonic() - start))
+    if not (record := run / "record.json").exists():
+        recovered, start = run.exists(), time.monotonic()
+        options = ["--treebank", str(train.parent), "-s", str(run), "-o", json.dumps(overrides)]
+        allennlp(args, "train", file, "--recover", *options).check_returncode()
+        seconds = "-" if recovered else round(time.monotonic() - start)
+        write_text(record, [json.dumps([seconds, args.threads, args.seed, args.commit])])
 
     rows = []
     for kind in ("gold", "raw") if (run / "jointud/udpipe.model").exists() else ("gold",):
-        test, output = train.with_name(f"{code}-ud-test.conllu"), run / f"test-{kind}.json"
+        test, output = (
+            train.with_name(f"{code}-ud-{args.part}.conllu"),
+            run / f"{args.part}-{kind}.json",
+        )
         options = [
             "--threads",
             str(args.threads),
@@ -87,7 +84,7 @@ def train_and_score(args: argparse.Namespace, experiment: str, code: str, train:
         allennlp(args, "evaluate", run / "model.tar.gz", test, *options).check_returncode()
         found = json.loads(output.read_bytes())
         scores = ["-" if found[name] is None else f"{found[name]:.2f}" for name in SCORES]
-        cells = [experiment, code, kind, *scores, seconds, args.threads, args.seed, args.commit]
+        cells = [experiment, code, kind, *scores, *json.loads(record.read_bytes())]
         rows.append(dict(zip(COLUMNS, map(str, cells), strict=True)))
     return rows
 
@@ -107,6 +104,7 @@ def main() -> None:
     parser.add_argument("--treebanks", nargs="+", choices=TREEBANKS, default=TREEBANKS)
     parser.add_argument("--runs", type=Path, default=Path("runs/results"))
     parser.add_argument("--table", type=Path, default=ROOT / "docs/results.tsv")
+    parser.add_argument("--part", choices=("test", "dev"), default="test", help="what to score")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-udpipe-parser", action="store_true", help="no trees for `paper`")

@@ -62,7 +62,7 @@ Dimension = Choices | Range
 
 
 def read_dimension(key: str, spec: Any) -> Dimension:
-    """`{choices: [...] or {name: value}}`, or `{low, high}` with any of `log`, `step`, `integer`."""
+    """`{choices: [...] or {name: value}}`, or `{low, high}` with `log`, `step`, `integer`."""
     fields = set(spec) if isinstance(spec, dict) else set()
     if fields == {"choices"} and isinstance(options := spec["choices"], list | dict) and options:
         return Choices(
