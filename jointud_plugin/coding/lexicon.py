@@ -28,10 +28,13 @@ class Lexicon:
         )
 
     def look_up(self, forms: Sequence[str], tags: Sequence[Tags]) -> list[str]:
-        """The lemma of each word, or an empty string."""
-        by_tags = self._by_tags
-        pairs = zip(forms, tags, strict=True)
-        return [by_tags.get(key, _NO_ENTRIES).get(form, "") for form, key in pairs]
+        """The lemma of each word by all its tags or else by its UPOS, or an empty string."""
+        by_tags, by_upos = self._by_tags, self._by_upos
+        return [
+            by_tags.get(key, _NO_ENTRIES).get(form)
+            or by_upos.get(key[0], _NO_ENTRIES).get(form, "")
+            for form, key in zip(forms, tags, strict=True)
+        ]
 
     def analyses(self, form: str) -> Sequence[tuple[Tags, str]]:
         """Every (tags, lemma) that `form` had in training."""
@@ -47,6 +50,16 @@ class Lexicon:
     @cached_property
     def _by_tags(self) -> dict[Tags, dict[str, str]]:
         return dict(self.entries)
+
+    @cached_property
+    def _by_upos(self) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        for tags, forms in self.entries:
+            own = found.setdefault(tags[0], {})
+            varying = [form for form in forms.keys() & own.keys() if forms[form] != own[form]]
+            own.update(forms)
+            own.update(dict.fromkeys(varying, ""))
+        return found
 
     @cached_property
     def _by_form(self) -> dict[str, list[tuple[Tags, str]]]:

@@ -104,7 +104,7 @@ class _Rewriter:
         """Values that are only being rearranged are rounded first: bytes are quicker to move."""
         if (key := (name, step, offset)) not in self._integers:
             producer = self._producers.get(name)
-            if producer and producer.op_type in ("Concat", "Slice"):
+            if producer and producer.op_type in ("Concat", "Flatten", "Gather", "Reshape"):
                 data = len(producer.input) if producer.op_type == "Concat" else 1
                 inputs = [self._quantized(source, step, offset) for source in producer.input[:data]]
                 settings = {a.name: helper.get_attribute_value(a) for a in producer.attribute}

@@ -1,4 +1,4 @@
-"""Residual convolutions over characters."""
+"""Residual dilated convolutions over characters."""
 
 import torch
 from torch import Tensor, nn
@@ -16,8 +16,8 @@ _POSITIONS = 12
 class CharacterConvolution(CharacterEncoder):
     """A word is the maximum, the first and the last of its characters' states.
 
-    All words form one sequence, with a zero between them: nothing is padded, and a kernel of
-    width 3 cannot reach from one word into the next.
+    All words form one sequence, so nothing is padded. A kernel has width 3, and reaches twice as
+    far in each layer; outside its own word it reads zeros.
     """
 
     lower_case: Tensor
@@ -30,6 +30,7 @@ class CharacterConvolution(CharacterEncoder):
         layers: int = 3,
         dropout: float = 0.0,
         character_dropout: float = 0.0,
+        trigrams: int = 0,
     ) -> None:
         super().__init__(inventory, embedding_dim=dim)
         ids = number(inventory.coder.alphabet, RESERVED)
@@ -38,34 +39,46 @@ class CharacterConvolution(CharacterEncoder):
         # One row for each distance to the word's end, in lower and in upper case.
         self.position = nn.Embedding(2 * _POSITIONS, dim)
         nn.init.normal_(self.position.weight, std=0.3)
+        self.trigrams = nn.Embedding(trigrams, dim) if trigrams else None
+        if self.trigrams:
+            nn.init.zeros_(self.trigrams.weight)
         self.layers = nn.ModuleList(Linear(3 * dim, dim) for _ in range(layers))
         self.dropout = Dropout(dropout)
         self.character_dropout = character_dropout
         self.output_dim = 3 * dim
 
     def forward(self, spelling: Tensors) -> Tensor:
-        characters, remaining = spelling["characters"], spelling["remaining"]
+        after = spelling["remaining"]
+        characters, before = spelling["characters"], spelling["lengths"][spelling["owner"]] - after
         if spare := spare_rows(characters):
-            characters, remaining = (
-                nn.functional.pad(v, (0, spare)) for v in (characters, remaining)
+            characters, before, after = (
+                nn.functional.pad(values, (0, spare)) for values in (characters, before, after)
             )
         inside = (characters != PADDING).unsqueeze(1).float()
         lowered = self.lower_case[characters]
         capital = (lowered != characters).long()
         if self.training and self.character_dropout:
             dropped = torch.rand(lowered.shape, device=lowered.device) < self.character_dropout
-            lowered = lowered.masked_fill(dropped, UNKNOWN)
-        position = remaining.clamp(max=_POSITIONS - 1) + _POSITIONS * capital
-        states = self.dropout(self.embedding(lowered) + self.position(position)) * inside
+            lowered = lowered.masked_fill(dropped & (after > 0), UNKNOWN)
+        position = after.clamp(max=_POSITIONS - 1) + _POSITIONS * capital
+        states = self.embedding(lowered) + self.position(position)
+        own = torch.arange(characters.size(0), device=characters.device)
+        if self.trigrams:
+            hashed = lowered[(own - 1).clamp(min=0)] * (before > 0) * 7919 + lowered * 104729
+            hashed = hashed + lowered[torch.minimum(own + 1, own[-1])] * 1299709
+            extra = 3 * self.trigrams(hashed % self.trigrams.num_embeddings)
+            states = states + (
+                extra * (torch.rand_like(inside) > 0.3) / 0.7 if self.training else extra
+            )
+        states = self.dropout(states) * inside
         if torch.is_autocast_enabled("cpu"):
             states, inside = states.bfloat16(), inside.bfloat16()
-        for layer in self.layers:
-            # The last row is padding, so it may stand in for what is before the first.
-            before, after = (
-                torch.cat([states[-1:], states[:-1]]),
-                torch.cat([states[1:], states[-1:]]),
-            )
-            states = states + layer(torch.cat([before, states, after], dim=1)).relu() * inside
+        for depth, layer in enumerate(self.layers):
+            # A word's padding is the nearest row of zeros.
+            left = torch.where(before >= 2**depth, own - 2**depth, own + after)
+            right = own + after.clamp(max=2**depth)
+            window = rows(states, torch.stack([left, own, right], dim=1)).flatten(1)
+            states = states + layer(window).relu() * inside
         return states[:-spare] if spare else states
 
     def pool(self, states: Tensor, spelling: Tensors) -> Tensor:
