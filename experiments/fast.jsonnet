@@ -2,7 +2,14 @@
 (import 'base.libsonnet') + {
   model+: {
     decompose: true,
-    characters: { type: 'convolution', dim: 96, layers: 3, dropout: 0.1, character_dropout: 0.03 },
+    characters: {
+      type: 'convolution',
+      dim: 96,
+      layers: 3,
+      ngrams: [3, 5],
+      dropout: 0.1,
+      character_dropout: 0.03,
+    },
     embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4, scale: 4 } },
     word_dim: 256,
     word_input_dropout: 0.2,

@@ -1,10 +1,13 @@
 """Residual dilated convolutions over characters."""
 
+from typing import Optional
+
 import torch
 from torch import Tensor, nn
 
 from jointud_plugin.coding.words import PADDING, RESERVED, UNKNOWN, number
 from jointud_plugin.modules.characters.base import CharacterEncoder
+from jointud_plugin.modules.characters.ngrams import NgramEmbedding
 from jointud_plugin.modules.head import Tensors, rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear, spare_rows
@@ -30,7 +33,8 @@ class CharacterConvolution(CharacterEncoder):
         layers: int = 3,
         dropout: float = 0.0,
         character_dropout: float = 0.0,
-        trigrams: int = 0,
+        ngrams: Optional[list[int]] = None,
+        ngram_rows: int = 16381,
     ) -> None:
         super().__init__(inventory, embedding_dim=dim)
         ids = number(inventory.coder.alphabet, RESERVED)
@@ -39,13 +43,15 @@ class CharacterConvolution(CharacterEncoder):
         # One row for each distance to the word's end, in lower and in upper case.
         self.position = nn.Embedding(2 * _POSITIONS, dim)
         nn.init.normal_(self.position.weight, std=0.3)
-        self.trigrams = nn.Embedding(trigrams, dim) if trigrams else None
-        if self.trigrams:
-            nn.init.zeros_(self.trigrams.weight)
+        self.ngrams = NgramEmbedding(ngrams, ngram_rows, dim) if ngrams else None
         self.layers = nn.ModuleList(Linear(3 * dim, dim) for _ in range(layers))
         self.dropout = Dropout(dropout)
         self.character_dropout = character_dropout
         self.output_dim = 3 * dim
+
+    def fold(self) -> None:
+        if self.ngrams:
+            self.ngrams.fold()
 
     def forward(self, spelling: Tensors) -> Tensor:
         after = spelling["remaining"]
@@ -63,13 +69,8 @@ class CharacterConvolution(CharacterEncoder):
         position = after.clamp(max=_POSITIONS - 1) + _POSITIONS * capital
         states = self.embedding(lowered) + self.position(position)
         own = torch.arange(characters.size(0), device=characters.device)
-        if self.trigrams:
-            hashed = lowered[(own - 1).clamp(min=0)] * (before > 0) * 7919 + lowered * 104729
-            hashed = hashed + lowered[torch.minimum(own + 1, own[-1])] * 1299709
-            extra = 3 * self.trigrams(hashed % self.trigrams.num_embeddings)
-            states = states + (
-                extra * (torch.rand_like(inside) > 0.3) / 0.7 if self.training else extra
-            )
+        if self.ngrams:
+            states = self.ngrams(states, lowered, before, after - 1)
         states = self.dropout(states) * inside
         if torch.is_autocast_enabled("cpu"):
             states, inside = states.bfloat16(), inside.bfloat16()
