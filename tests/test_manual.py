@@ -15,7 +15,9 @@ DEMO = "allennlp train experiments/demo.jsonnet -s runs/demo"
 
 
 def steps(page):
-    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+    for language, block in re.findall(
+        r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL
+    ):
         if language == "python":
             yield language, block
         elif "#SBATCH" not in block:
@@ -48,4 +50,6 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+        ]

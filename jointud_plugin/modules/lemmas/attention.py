@@ -18,8 +18,9 @@ from jointud_plugin.modules.lemmas.spelling import END, padded, write_greedily
 
 State = tuple[Tensor, Tensor]
 
-_GROUPS = 3
-"""Words are trained in this many groups of like length, to save on padding."""
+_GROUP, _STRIDE = 48, 4
+"""Words are trained in groups of this many, of like length, padded to a multiple of the stride.
+On a CPU each new shape costs more than its arithmetic, so there are few."""
 
 
 class Source(NamedTuple):
@@ -48,7 +49,7 @@ class AttentionDecoder(LemmaDecoder):
         *,
         weight: float = 1.0,
         lexicon: bool = True,
-        hidden_dim: int = 128,
+        hidden_dim: int = 96,
         tag_dropout: float = 0.2,
         dropout: float = 0.2,
     ) -> None:
@@ -68,16 +69,22 @@ class AttentionDecoder(LemmaDecoder):
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
         total = shares.new_zeros(())
-        for group in words.spelling["lengths"].argsort(stable=True).chunk(_GROUPS):
+        order = words.spelling["lengths"].argsort(stable=True)
+        filler = (-len(order) % _GROUP, 0)
+        groups = nn.functional.pad(order, filler, value=int(order[0])).split(_GROUP)
+        for group, own in zip(
+            groups, nn.functional.pad(shares[order], filler).split(_GROUP), strict=True
+        ):
             texts = [lemmas[index] for index in group.tolist()]
             gold = torch.from_numpy(padded(self._coder, texts)).to(shares.device)
+            gold = nn.functional.pad(gold, (0, -gold.size(1) % _STRIDE), value=END)
             previous = gold.roll(1, dims=1)
             if self.training:  # So that it carries on after copying an unseen character.
                 previous = previous.masked_fill(torch.rand_like(previous.float()) < 0.03, UNKNOWN)
             scores, _ = self._write(self._read(words, group), previous, [None, None])
             right = scores.gather(2, gold.unsqueeze(2)).squeeze(2)
             counted = (gold != UNKNOWN) & ((gold != END) | (gold.roll(1, dims=1) != END))
-            total = total - ((right * counted).sum(1) * shares[group]).sum()
+            total = total - ((right * counted).sum(1) * own).sum()
         return total
 
     def guess(self, words: LemmaInput) -> Guesses:
@@ -100,7 +107,7 @@ class AttentionDecoder(LemmaDecoder):
 
     def _read(self, words: LemmaInput, group: Tensor) -> Source:
         lengths = words.spelling["lengths"][group].unsqueeze(1)
-        steps = torch.arange(int(lengths.max()) + 1, device=group.device)
+        steps = torch.arange((int(lengths.max()) // _STRIDE + 1) * _STRIDE, device=group.device)
         places = words.spelling["grid"][group, :1] + torch.minimum(steps, lengths)
         context = self.dropout(self.tags(self.word(words.states[group]), words.choices[group]))
         inputs = self.character(rows(words.characters, places.t())) + context
