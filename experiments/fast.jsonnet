@@ -25,7 +25,7 @@
   },
   data_loader+: { words_per_batch: 400, min_batches: 80, case_noise: 0.02 },
   trainer+: {
-    num_epochs: 45,
+    num_epochs: 40,
     optimizer: { type: 'fused_adamw', lr: 0.006, betas: [0.9, 0.98], weight_decay: 0.15 },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 200 },
     moving_average: { type: 'weight_average', decay: 0.998 },
