@@ -68,9 +68,13 @@ def _train(args: argparse.Namespace) -> None:
     folder = Path(args.serialization_dir or run.new_folder(Path(args.param_path).stem))
     say(f"Training in {folder} (details go to its out.log).")
     options = ("node_rank", "include_package", "dry_run", "file_friendly_logging")
-    metrics = run.train(
-        config, folder, args.force, **{name: getattr(args, name) for name in options}
-    )
+    try:
+        metrics = run.train(
+            config, folder, args.force, **{name: getattr(args, name) for name in options}
+        )
+    except KeyboardInterrupt:
+        say(f"Interrupted. To finish, repeat the command with -s {folder} --recover.")
+        raise
     if metrics:
         scores = describe_scores(metrics, "best_validation_")
         say(f"Best epoch {metrics['best_epoch'] + 1}, dev accuracy on gold tokens: {scores}")

@@ -33,7 +33,7 @@ def export(
             network.scheme, {stage: Graph(graph) for stage, graph in graphs.items()}
         )
 
-    exact, reference = trace(network), run_over(network, dev)
+    exact, reference = trace(network), run_over(network.cpu(), dev)
     recorders = {stage: RangeRecorder(graph) for stage, graph in exact.items()}
     recording = GraphNetwork(network.scheme, recorders)
     if run_over(recording, dev).disagreement(reference) > _MAX_ROUNDING_CHANGES:

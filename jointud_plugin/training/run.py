@@ -89,7 +89,8 @@ def train(
     `options` are those of AllenNLP's `train_model`.
     """
     if force and folder.exists():
-        shutil.rmtree(folder.resolve())
+        _empty(folder, but=archive.FOLDER)
+        _empty(folder / archive.FOLDER, but=archive.MANIFEST)
     folder.resolve().mkdir(parents=True, exist_ok=True)
     # With these two in place first, a run can be recovered wherever it is killed.
     write_manifest(folder)
@@ -110,6 +111,16 @@ def train(
         with gzip.GzipFile("", "wb", compresslevel=0, fileobj=file) as stored:
             shutil.copyfileobj(packed, stored)
     return json.loads((folder / "metrics.json").read_bytes())
+
+
+def _empty(folder: Path, but: str) -> None:
+    for entry in list(folder.glob("*")):
+        if entry.name == but:
+            continue
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
 
 
 def _share_cores(config: Config, cores: int) -> None:

@@ -23,6 +23,8 @@ NONE = udpipe.Trainer.NONE
 
 def train(run: str, train_data: DataPath, dev_data: DataPath | None, options: list[str]) -> None:
     """`options` are UDPipe's own, for the tokenizer, the tagger and the parser."""
+    if (stored := Path(run, archive.FOLDER, archive.UDPIPE)).exists():
+        return  # The run is being recovered.
     parts = [
         [sentence for sentence, _ in read_data(data)] if data else []
         for data in (train_data, dev_data)
@@ -46,10 +48,7 @@ def train(run: str, train_data: DataPath, dev_data: DataPath | None, options: li
         file.write(model)
 
     trained = cached(run, "udpipe", [*options, *texts], make)
-    with (
-        open(trained, "rb") as source,
-        replacing(Path(run, archive.FOLDER, archive.UDPIPE)) as target,
-    ):
+    with open(trained, "rb") as source, replacing(stored) as target:
         shutil.copyfileobj(source, target)
 
 
