@@ -14,17 +14,24 @@ class LearnedWords(WordEmbedder):
     """Words in lower case. Those too rare for the vocabulary teach it what an unknown word is.
 
     A word is updated only in the batches that have it. `scale` makes each update count for more.
+    The vectors start with the given `deviation`, whatever the scale.
     """
 
     exportable = True
 
     def __init__(
-        self, inventory: Inventory, *, dim: int = 64, word_dropout: float = 0.0, scale: float = 1.0
+        self,
+        inventory: Inventory,
+        *,
+        dim: int = 64,
+        word_dropout: float = 0.0,
+        scale: float = 1.0,
+        deviation: float = 0.4,
     ) -> None:
         super().__init__()
         words = inventory.coder.tables[WORDS] = inventory.entries(WORDS)
         self.embedding = nn.Embedding(len(words) + RESERVED, dim)
-        nn.init.normal_(self.embedding.weight, std=0.1)
+        nn.init.normal_(self.embedding.weight, std=deviation / scale)
         self.word_dropout = word_dropout
         self.scale = scale
         self.output_dim = dim

@@ -15,7 +15,7 @@ from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.ud.vectors import read_vectors
 
 _VECTORS = "vectors"
-_LEARNED_SCALE = 10.0
+_LEARNED_SCALE = 40.0
 """Without it, the paper's learning rate takes several times as many epochs to teach the words."""
 
 
@@ -50,7 +50,9 @@ class PretrainedWords(WordEmbedder):
             )
         self.output_dim = dims[0]
 
-        self.learned = None if words else LearnedWords(inventory, dim=dim, scale=_LEARNED_SCALE)
+        self.learned = (
+            None if words else LearnedWords(inventory, dim=dim, scale=_LEARNED_SCALE, deviation=1.0)
+        )
         if words:
             inventory.coder.tables[_VECTORS] = words
             table = torch.zeros(len(words) + RESERVED, self.output_dim)
