@@ -15,7 +15,7 @@ from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.ud.vectors import read_vectors
 
 _VECTORS = "vectors"
-_LEARNED_SCALE = 40.0
+_LEARNED_SCALE = 10.0
 """Without it, the paper's learning rate takes several times as many epochs to teach the words."""
 
 
