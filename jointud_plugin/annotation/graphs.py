@@ -24,6 +24,8 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # A plan is kept for every new shape of input.
+        # Export leaves nothing to optimise, and looking takes a good part of a cold start.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(serialized, options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]

@@ -65,13 +65,16 @@ class Labeller:
         overruled = self._overrule(words, flat_forms, analysis) if self.lexicon else {}
         if self.confidence:
             self._add_confidence(words, flat_forms, analysis, overruled)
-        for column, values in analysis.values.items():
-            index = COLUMNS.index(column)
+        indices = [COLUMNS.index(column) for column in analysis.values]
+        span, columns = slice(min(indices), max(indices) + 1), []
+        for index in range(span.start, span.stop):
+            values = analysis.values.get(COLUMNS[index]) or [word[index] for word in words]
             if self.fill_gaps:
                 pairs = zip(words, values, strict=True)
                 values = [value if word[index] == "_" else word[index] for word, value in pairs]
-            for word, value in zip(words, values, strict=True):
-                word[index] = value
+            columns.append(values)
+        for word, cells in zip(words, zip(*columns, strict=True), strict=True):
+            word[span] = cells
         for position, lemma in overruled.items():
             words[position][LEMMA] = lemma
 

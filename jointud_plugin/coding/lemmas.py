@@ -54,7 +54,7 @@ class LemmaCoder:
         protected = self._protected
         for index, text, lemma in zip(rest, texts, guesses.lemmas, strict=True):
             lemma = lemma.strip()
-            if lemma in ("", "_") or "  " in lemma:
+            if lemma in (text, "", "_") or "  " in lemma:
                 continue
             if protected.findall(text.lower()) == protected.findall(lemma.lower()):
                 lemmas[index] = normalize("NFC", lemma)

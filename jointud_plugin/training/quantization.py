@@ -17,6 +17,7 @@ _CONTRIB = "com.microsoft"
 _WEIGHT_LIMIT = 63
 """Seven bits: without VNNI, a CPU adds pairs of products in 16 bits, and eight would overflow."""
 _SATURATED = 30.0
+_LARGE_TABLE = 50_000
 
 
 class RangeRecorder(Graph):
@@ -70,7 +71,9 @@ class _Rewriter:
         model.CopyFrom(self._model)
         products = {node.output[0] for node in _products(model.graph)}
         for node in self._model.graph.node:
-            if node.output[0] not in products:
+            if node.op_type == "Gather" and self._is_large_table(node.input[0]):
+                self._embedding(node)
+            elif node.output[0] not in products:
                 self._nodes.append(node)
             elif node.op_type == "LSTM":
                 self._lstm(node)
@@ -114,6 +117,19 @@ class _Rewriter:
                 found = self._add("QuantizeLinear", [name, *grid])
             self._integers[key] = found
         return self._integers[key]
+
+    def _is_large_table(self, name: str) -> bool:
+        table = self._weights.get(name)
+        return table is not None and table.dtype == np.float32 and table.size >= _LARGE_TABLE
+
+    def _embedding(self, node: NodeProto) -> None:
+        """A quarter of the bytes to load at start, and to keep in the processor's cache."""
+        name, ids = node.input
+        step = max(float(np.abs(self._weights[name]).max()), 1e-8) / 127
+        if (key := (name, step, 0)) not in self._integers:
+            self._integers[key] = self._constant(np.round(self._weights[name] / step), np.int8)
+        found = self._add("Gather", [self._integers[key], ids])
+        self._add("DequantizeLinear", [found, self._constant(step)], node.output[0])
 
     def _linear(self, node: NodeProto) -> None:
         source, weights, *bias = node.input
