@@ -58,7 +58,7 @@ def train_and_score(args: argparse.Namespace, experiment: str, code: str, train:
     overrides: dict[str, object] = dict.fromkeys(
         ("random_seed", "numpy_seed", "pytorch_seed"), args.seed
     )
-    if experiment == "paper" and has_trees and not args.no_udpipe_parser:
+    if experiment == "paper" and has_trees:
         overrides["udpipe.parser"] = True
     file = ROOT / "experiments" / f"{code if experiment == 'paper' else experiment}.jsonnet"
     if not (record := run / "record.json").exists():
@@ -107,7 +107,6 @@ def main() -> None:
     parser.add_argument("--part", choices=("test", "dev"), default="test", help="what to score")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--no-udpipe-parser", action="store_true", help="no trees for `paper`")
     parser.add_argument("--commit", help="what to record (default: the checkout's)")
     args = parser.parse_args()
     if not (home := os.environ.get("UD_HOME")):
