@@ -8,26 +8,31 @@ from jointud_plugin.errors import at_line
 from jointud_plugin.ud.files import PathLike, read_lines
 
 _ANY = "_"
-_HEADERS = (["form", "lemma"], ["form", "upos", "lemma"])
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 
 
 class UserLexicon:
-    """Lines of `form, lemma` or `form, UPOS, lemma`, separated by tabs."""
+    """Lines of `form, lemma` or `form, UPOS, lemma`, separated by tabs; or as a header says."""
 
     def __init__(self, path: PathLike, model_tags: Sequence[str] = ()) -> None:
         self._lemmas: dict[str, dict[str, str]] = {}
+        order: list[int] = []
         for number, line in enumerate(read_lines(path), 1):
             cells = [_unquote(cell.strip()) for cell in normalize("NFC", line).rstrip().split("\t")]
-            comment = line.startswith("#") and len(cells) == 1
-            if not any(cells) or comment or [cell.lower() for cell in cells] in _HEADERS:
+            names = [cell.lower() for cell in cells]
+            if not any(cells) or (line.startswith("#") and len(cells) == 1):
                 continue
+            if not self._lemmas and {"form", "lemma"} <= set(names):
+                order = [names.index(name) for name in ("form", "upos", "lemma") if name in names]
+                continue
+            if order and len(cells) >= max(order):  # Only the last cell may have been left off.
+                cells = [[*cells, ""][index] for index in order]
             if fault := self._add(cells, [*_UPOS, *model_tags]):
                 raise at_line(str(path), number, fault)
 
     def _add(self, cells: list[str], tags: Sequence[str]) -> str | None:
-        if len(cells) not in (2, 3) or not cells[0]:
+        if len(cells) not in (2, 3) or not (cells[0] and cells[-1]):
             return "expected a form, an optional UPOS and a lemma, separated by tabs"
         form, upos, lemma = cells if len(cells) == 3 else (cells[0], _ANY, cells[1])
         upos = upos if upos in tags else upos.upper() or _ANY

@@ -129,10 +129,15 @@ def test_filling_gaps_keeps_values_and_agrees_with_them(model, annotator, tmp_pa
 
 def test_a_lexicon_overrules_lemmas(model, tmp_path):
     lines = ["\ufeffForm\tUPOS\tLemma", "# mine", "sa\u030ag\tNOUN\tSÅG", "", '"vi"\t\tjag ']
-    entries = "\r\n".join([*lines, "en\tETT\t"])
+    entries = "\r\n".join([*lines, "en\t_\tETT\t"])
     annotator = Annotator.load(model, lexicon=write(tmp_path / "l.tsv", entries))
     lemmas = [token["lemma"] for token in annotator.annotate("Vi såg en såg .".split())]
     assert lemmas == ["jag", "se", "ETT", "SÅG", "."]
+
+
+def test_a_lexicons_header_gives_the_order_of_its_columns(model, tmp_path):
+    path = write(tmp_path / "l.tsv", "lemma\tnote\tform\tUPOS\njag\tx\tvi\t\n")
+    assert Annotator.load(model, lexicon=path).annotate(["Vi"])[0]["lemma"] == "jag"
 
 
 @pytest.mark.parametrize("line", ["såg se", "såg\tse\tVERB", "såg\tVERB", "en\tb", "a\tX\tb\tc"])
