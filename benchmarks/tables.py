@@ -77,8 +77,8 @@ def summary(ours: list[Row], published: list[Row]) -> Iterator[str]:
     if found := [cell for cell in found if not (cell[0] in NO_FEATURES and cell[1] == "UFeats")]:
         fewer = mean((a - b) / (100 - b) for *_, a, b in found)
         yield (
-            f"- `fast`, gold tokens, {count(found)} treebanks: {fewer:.1%} fewer errors than UDPipe "
-            f"in UPOS, UFeats and Lemmas. Cells lost: {losses(found)}."
+            f"- `fast`, gold tokens, {count(found)} treebanks: {fewer:.1%} fewer errors than "
+            f"UDPipe in UPOS, UFeats and Lemmas. Cells lost: {losses(found)}."
         )
     if found := cells(by_treebank(ours, "joint", "gold"), udpipe, ("LAS",)):
         gains = [a - b for *_, a, b in found]

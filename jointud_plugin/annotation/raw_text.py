@@ -12,29 +12,26 @@ from jointud_plugin.ud.sentences import MAX_WORDS, MISC, Row, Sentence, blank_ro
 from jointud_plugin.ud.spacing import SPACE, spacing_notes
 
 MAX_PASSAGE = 200_000
-"""Characters. A longer paragraph or line is cut, after a sentence's end if there is one."""
+"""Characters. UDPipe's choices depend a little on where its input starts, so it is given as many
+whole paragraphs as fit. A longer paragraph or line is cut, after a sentence's end if it has one."""
 
 _SPACES = re.compile(f"[{SPACE}]*")
 _SPACE_RUN = re.compile(f"[{SPACE}]+")
 _BLANK_LINE = re.compile(rf"\n(?:(?!\n)[{SPACE}])*\n|\u2029")
-_ENDS = {
-    "text": re.compile(rf"(?:{_BLANK_LINE.pattern})[{SPACE}]*+"),
-    "lines": re.compile(rf"\n[{SPACE}]*+"),
-    "tokens": re.compile(rf"\n[{SPACE}]*+"),
-}
 _LAST_CUTS = [
+    re.compile(rf"(?s).*(?:{_BLANK_LINE.pattern})[{SPACE}]*+(?=.)"),
     re.compile(rf"(?s).*[.!?。！？][{SPACE}]++(?=.)"),
     re.compile(rf"(?s).*[^{SPACE}][{SPACE}]++(?=.)"),
 ]
 
 
 def passages(chunks: Iterable[str], input_format: str) -> Iterator[str]:
-    """Cut text into paragraphs or lines, each with the white space that follows it."""
+    """Cut text into runs of paragraphs, or into lines, each with the white space that follows it."""
     text = ""
     for chunk in chunks:
         text += chunk
         start = 0
-        while (end := _passage_end(text, start, _ENDS[input_format])) < len(text):
+        while (end := _passage_end(text, start, input_format != "text")) < len(text):
             yield text[start:end]
             start = end
         text = text[start:]
@@ -42,11 +39,11 @@ def passages(chunks: Iterable[str], input_format: str) -> Iterator[str]:
         yield text
 
 
-def _passage_end(text: str, start: int, ends: re.Pattern[str]) -> int:
+def _passage_end(text: str, start: int, by_line: bool) -> int:
     start = _skip_spaces(text, start)
     limit = start + MAX_PASSAGE
-    if found := ends.search(text, start, limit):
-        return _skip_spaces(text, found.end())
+    if by_line and (end := text.find("\n", start, limit)) >= 0:
+        return _skip_spaces(text, end)
     if limit >= len(text):
         return len(text)
     cuts = (pattern.match(text, start, limit) for pattern in _LAST_CUTS)
@@ -80,7 +77,9 @@ class Splitter:
 
     def _tokenize(self, passage: str, input_format: str) -> Iterator[list[Token]]:
         # A line break inside a paragraph is a space like any other (the paper's bug, §4).
-        plain = _SPACE_RUN.sub(" ", normalize("NFC", passage)).strip(" ")
+        paragraphs = _BLANK_LINE.split(normalize("NFC", passage))
+        spaced = (_SPACE_RUN.sub(" ", paragraph).strip(" ") for paragraph in paragraphs)
+        plain = ("\n\n" if input_format == "text" else " ").join(filter(None, spaced))
         if not plain:
             return
         if input_format == "tokens":

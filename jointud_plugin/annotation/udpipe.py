@@ -38,11 +38,11 @@ class UDPipe:
             return cls(path)
 
     def tokenize(self, text: str, one_sentence: bool) -> Iterator[list[Token]]:
-        """The sentences of `text`, whose only white space is single spaces."""
+        """The sentences of `text`, whose only white space is single spaces and blank lines."""
         tokenizer = self._model.newTokenizer(
             "normalized_spaces;presegmented" if one_sentence else "normalized_spaces"
         )
-        tokenizer.setText(text)
+        tokenizer.setText(text + "\n")
         # One string a sentence is much faster than a Python proxy for each word.
         writer = udpipe.OutputFormat.newConlluOutputFormat()
         sentence, error = udpipe.Sentence(), udpipe.ProcessingError()

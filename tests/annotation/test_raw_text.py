@@ -92,7 +92,9 @@ def test_lines_are_never_split_and_tokens_never_changed(annotator):
 
 
 @pytest.mark.parametrize("input_format", ["text", "lines", "tokens"])
-@pytest.mark.parametrize("text", ["Vi går hem. " * 40, "ord " * 90, "x" * 350], ids=range(3))
+@pytest.mark.parametrize(
+    "text", ["Vi går hem. " * 40, "ord " * 90, "x" * 350, "Vi går\n\n" * 40], ids=range(4)
+)
 def test_text_past_the_limits_is_cut_and_kept(annotator, monkeypatch, input_format, text):
     monkeypatch.setattr(raw_text, "MAX_PASSAGE", 100)
     monkeypatch.setattr(raw_text, "MAX_WORDS", 7)
