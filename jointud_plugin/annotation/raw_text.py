@@ -26,7 +26,7 @@ _LAST_CUTS = [
 
 
 def passages(chunks: Iterable[str], input_format: str) -> Iterator[str]:
-    """Cut text into runs of paragraphs, or into lines, each with the white space that follows it."""
+    """Cut text into runs of paragraphs, or into lines, each with the white space after it."""
     text = ""
     for chunk in chunks:
         text += chunk
