@@ -2,7 +2,7 @@
 
 peers.py udpipe MODEL tag|parse|raw FILE    CoNLL-U to standard output
 peers.py spacy MODEL FILE [OUTPUT]          prints the seconds of its pipeline alone
-peers.py train-udpipe TRAIN MODEL           the default one-model tagger
+peers.py train-udpipe TRAIN MODEL [OPTIONS] the default one-model tagger
 peers.py train-spacy LANGUAGE TRAIN DEV FOLDER [STEPS]
 """
 
@@ -41,14 +41,14 @@ def spacy(model_path: str, path: str, output: str = "") -> None:
         write_text(output, map(str, sentences))
 
 
-def train_udpipe(path: str, model_path: str) -> None:
+def train_udpipe(path: str, model_path: str, options: str = "") -> None:
     from ufal.udpipe import Sentences, Trainer
 
     from jointud_plugin.training.udpipe_worker import read_conllu
 
     with open(path, encoding="utf-8") as file, open(model_path, "wb") as model:
         data = read_conllu(file.read())
-        model.write(Trainer.train("morphodita_parsito", data, Sentences(), "none", "", "none"))
+        model.write(Trainer.train("morphodita_parsito", data, Sentences(), "none", options, "none"))
 
 
 def train_spacy(language: str, train: str, dev: str, folder: str, steps: str = "20000") -> None:
