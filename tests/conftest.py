@@ -9,6 +9,7 @@ for variable in ("UD_HOME", "JOINTUD_CACHE"):
 import functools  # noqa: E402
 import http.server  # noqa: E402
 import threading  # noqa: E402
+from unittest import mock  # noqa: E402
 
 import pytest  # noqa: E402
 from helpers import EXPERIMENTS, FIXTURES, train  # noqa: E402
@@ -18,6 +19,13 @@ from jointud_plugin import Annotator  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_torch_thread():
+    """An Annotator would give torch every core, and its threads would spin against other tests."""
+    with mock.patch("torch.set_num_threads"):
+        yield
 
 
 @pytest.fixture(scope="session")
