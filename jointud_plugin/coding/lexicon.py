@@ -12,23 +12,19 @@ _NO_ENTRIES: dict[str, str] = {}
 @dataclass
 class Lexicon:
     entries: list[tuple[Tags, dict[str, str]]]
-    """The forms seen with some tags, and their lemma: empty if it is missing or varies."""
+    """The forms seen with some tags, and their commonest lemma: empty if they have none."""
 
     @classmethod
     def from_analyses(cls, analyses: Iterable[tuple[str, str, Tags]]) -> "Lexicon":
-        """From (form, lemma, tags), where the lemma may be empty."""
-        seen: dict[Tags, dict[str, set[str]]] = {}
+        """From (form, lemma, tags), the commonest first. A lemma may be empty."""
+        seen: dict[Tags, dict[str, str]] = {}
         for form, lemma, tags in analyses:
-            seen.setdefault(tags, {}).setdefault(form, set()).update([lemma] if lemma else [])
-        return cls(
-            [
-                (tags, {f: found.pop() if len(found) == 1 else "" for f, found in forms.items()})
-                for tags, forms in seen.items()
-            ]
-        )
+            forms = seen.setdefault(tags, {})
+            forms[form] = forms.get(form) or lemma
+        return cls(list(seen.items()))
 
     def look_up(self, forms: Sequence[str], tags: Sequence[Tags]) -> list[str]:
-        """The lemma of each word by all its tags or else by its UPOS, or an empty string."""
+        """The lemma of each word by all its tags, or by its UPOS if that settles it; else empty."""
         by_tags, by_upos = self._by_tags, self._by_upos
         return [
             by_tags.get(key, _NO_ENTRIES).get(form)

@@ -12,6 +12,7 @@ from allennlp.data import Instance, Vocabulary
 from jointud_plugin.annotation import archive
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.model import JointUD
+from jointud_plugin.modules.inventory import ANALYSES
 
 
 @Vocabulary.register("from_model", constructor="from_model")
@@ -30,10 +31,17 @@ class ContinuedVocabulary(Vocabulary):
             for name, data in files.items():
                 if name.startswith("vocabulary/"):
                     Path(folder, Path(name).name).write_bytes(data)
-            vocabulary = Vocabulary.from_files(folder)
-        vocabulary.extend_from_vocab(
-            Vocabulary.from_instances(instances, min_count, max_vocab_size)
+            old = Vocabulary.from_files(folder)
+        new, vocabulary = (
+            Vocabulary.from_instances(instances, min_count, max_vocab_size),
+            Vocabulary(),
         )
+        # No weights go with the analyses. The new data's come first, so that its lemmas win.
+        vocabulary.add_tokens_to_namespace(
+            list(new.get_token_to_index_vocabulary(ANALYSES)), ANALYSES
+        )
+        vocabulary.extend_from_vocab(old)
+        vocabulary.extend_from_vocab(new)
         return vocabulary
 
 

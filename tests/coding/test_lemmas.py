@@ -50,7 +50,7 @@ def decoded(form, guess, others=()):
     "form, guess, lemma",
     [
         ("hundar", "x", "hund"),
-        ("fil", "fila", "fila"),
+        ("fil", "fila", "fil"),
         ("katter", "", "katter"),
         ("katter", "_", "katter"),
         ("piñor", "piña", "piña"),

@@ -181,7 +181,12 @@ def test_recovery_ends_where_an_unbroken_run_does(tmp_path, monkeypatch):
 
 
 def test_training_continues_from_a_model_with_new_words_and_labels(model, annotator, tmp_path):
-    new = conllu("Þórr Þórr GOD GD Mood=New 2 vocative, ζω ζάω VERB VB _ 0 root") * 12
+    new = (
+        conllu(
+            "Þórr Þórr GOD GD Mood=New 2 vocative, ζω ζάω VERB VB _ 0 root, . PUNKT PUNCT MAD _ 2 punct"
+        )
+        * 12
+    )
     data = write(tmp_path / "new.conllu", new)
     settings = QUICK | {"trainer.optimizer.lr": 0, "trainer.moving_average": None}
     train(tmp_path / "still", "--treebank", data, "--from-model", model, **settings)
