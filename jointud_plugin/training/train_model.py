@@ -25,6 +25,8 @@ from jointud_plugin.ud.examples import Example
 from jointud_plugin.ud.files import PathLike, replacing, write_text
 from jointud_plugin.ud.treebanks import DataPath
 
+_FROM_MODEL_RATE = 0.1
+"""At the full learning rate, a model forgets most of what it knew."""
 _MAX_CHECKED_WORDS = 40_000
 _MAX_RANGE_WORDS = 10_000
 
@@ -44,8 +46,11 @@ class JointUDTraining(TrainModel):
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "JointUDTraining":
-        """Take out `udpipe`, `from_model` and `int8`; the other settings are AllenNLP's."""
+        """Take out this class's own settings; the others are AllenNLP's."""
         udpipe, from_model = params.pop("udpipe", None), params.pop("from_model", None)
+        rate = params.pop_float("from_model_rate", _FROM_MODEL_RATE)
+        if from_model and "lr" in (optimizer := params["trainer"].get("optimizer", {})):
+            optimizer["lr"] *= rate
         int8 = params.pop_bool("int8", True)
         data = tuple(params.params.get(f"{part}_data_path") for part in ("train", "validation"))
         params.params.setdefault("datasets_for_vocab_creation", ["train"])

@@ -181,12 +181,8 @@ def test_recovery_ends_where_an_unbroken_run_does(tmp_path, monkeypatch):
 
 
 def test_training_continues_from_a_model_with_new_words_and_labels(model, annotator, tmp_path):
-    new = (
-        conllu(
-            "Þórr Þórr GOD GD Mood=New 2 vocative, ζω ζάω VERB VB _ 0 root, . PUNKT PUNCT MAD _ 2 punct"
-        )
-        * 12
-    )
+    words = "Þórr Þórr GOD GD Mood=New 2 vocative, ζω ζάω VERB VB _ 0 root"
+    new = conllu(f"{words}, . PUNKT PUNCT MAD _ 2 punct") * 12
     data = write(tmp_path / "new.conllu", new)
     settings = QUICK | {"trainer.optimizer.lr": 0, "trainer.moving_average": None}
     train(tmp_path / "still", "--treebank", data, "--from-model", model, **settings)
@@ -199,7 +195,7 @@ def test_training_continues_from_a_model_with_new_words_and_labels(model, annota
         data,
         "--from-model",
         model,
-        **QUICK | {"trainer.num_epochs": 30},
+        **QUICK | {"trainer.num_epochs": 30, "from_model_rate": 1},
     )
     assert annotated(Annotator.load(tmp_path / "run"), data) == new
     other = allennlp(
