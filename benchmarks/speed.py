@@ -5,6 +5,7 @@ Run it on an idle Linux machine. docs/results.md has the command, and `peers.py`
 
 import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -144,10 +145,10 @@ def main() -> None:
     parser.add_argument("--other", nargs=2, action="append", default=[], metavar=("NAME", "MODEL"))
     parser.add_argument("--thinning", type=int, default=10, help="slow rows get every Nth sentence")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", default="", help="run just the rows whose name has this")
+    parser.add_argument("--only", default="", help="run just the rows that match this pattern")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        runs = [run for run in plan(args, Path(folder)) if args.only in run.name]
+        runs = [run for run in plan(args, Path(folder)) if re.search(args.only, run.name)]
         rounds = [[measure(run) for run in runs] for _ in range(args.rounds)]
     print("| Run | Words | Seconds | Words/s | Peak MB |\n|---|--:|--:|--:|--:|")
     for run, found in zip(runs, zip(*rounds, strict=True), strict=True):
