@@ -102,7 +102,7 @@ def test_the_crf_agrees_with_enumeration(tmp_path):
 
 def test_gaps_are_left_out_and_underscores_are_values(tmp_path):
     text = conllu("äter _ VERB _ _ 0 root, nu nu _ AB _ 1 advmod", "sover sova VERB")
-    model, examples = build(treebank=write(tmp_path / "t", text))
+    model, examples = build(treebank=write(tmp_path / "t", text), **{"model.agreement": 0})
     assert model.unlearned == ["feats"]
     assert {s.column: sorted(s.labels) for s in model.network.scheme.tags.slots} == {
         "upos": ["VERB"],
