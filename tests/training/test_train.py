@@ -91,6 +91,12 @@ def test_vectors_are_frozen_and_stored(tmp_path):
     assert "own word embedding" not in result.stderr
 
 
+def test_any_experiment_takes_vectors_and_still_exports(tmp_path):
+    train(tmp_path / "run", "--vectors", write(tmp_path / "v.vec", "en 7 8 9\n"), **QUICK)
+    network = Annotator.load(tmp_path / "run").network
+    assert network.graphs and network.scheme.words.tables["pretrained"] == ["en"]
+
+
 def test_poor_data_trains_and_says_what_it_lacks(tmp_path):
     data = write(
         tmp_path / "mine.txt", conllu("@@UNKNOWN@@ _ X, @@NEWLINE@@ _ NOUN, @@PADDING@@ _ X") * 2

@@ -14,7 +14,7 @@ from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.ud.vectors import read_vectors
 
-_VECTORS = "vectors"
+_VECTORS = "pretrained"
 _LEARNED_SCALE = 10.0
 """Without it, the paper's learning rate takes several times as many epochs to teach the words."""
 
