@@ -65,6 +65,7 @@ def _train(args: argparse.Namespace) -> None:
     elif args.recover:
         raise JointUDError("--recover needs the run's folder: name it with -s")
     experiment.check(config)
+    experiment.announce_held_out(config)
     folder = Path(args.serialization_dir or run.new_folder(Path(args.param_path).stem))
     say(f"Training in {folder} (details go to its out.log).")
     options = ("node_rank", "include_package", "dry_run", "file_friendly_logging")

@@ -88,6 +88,7 @@ def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
     experiment.check(config)
     for dimension in space:
         _check_dimension(path, config, dimension)
+    experiment.announce_held_out(config)
 
     settings = fields | {"trials": None, "experiment": _without_folders(config)}
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())

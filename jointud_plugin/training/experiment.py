@@ -81,10 +81,6 @@ def with_sources(config: Config, sources: Sources) -> Config:
     if not (path := config.get("train_data_path")):
         raise JointUDError("this experiment has no treebank of its own: name one with --treebank")
     if not config.get("validation_data_path"):
-        say(
-            "No dev file: every tenth training sentence is held out to choose the best epoch "
-            "(with fewer than ten, the training data itself serves)."
-        )
         config["train_data_path"] = {"path": path, "part": "train"}
         config["validation_data_path"] = {"path": path, "part": "held_out"}
     if sources.vectors:
@@ -103,6 +99,14 @@ def with_sources(config: Config, sources: Sources) -> Config:
         # A batch may have no gold value for some head.
         distributed.setdefault("ddp_accelerator", {"type": "torch", "find_unused_parameters": True})
     return config
+
+
+def announce_held_out(config: Config) -> None:
+    if isinstance(config["validation_data_path"], dict):
+        say(
+            "No dev file: every tenth training sentence is held out to choose the best epoch "
+            "(with fewer than ten, the training data itself serves)."
+        )
 
 
 def check(config: Config) -> None:
