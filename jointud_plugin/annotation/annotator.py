@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, overload
 
 from jointud_plugin.annotation import archive
@@ -19,7 +19,7 @@ from jointud_plugin.console import available_cores
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.ud.files import PathLike, checked, read_chunks
 from jointud_plugin.ud.formats import TEXT_FORMATS, format_of
-from jointud_plugin.ud.sentences import Sentence, read_sentences
+from jointud_plugin.ud.sentences import Passage, Sentence, read_passages
 
 if TYPE_CHECKING:
     from conllu import TokenList
@@ -166,16 +166,27 @@ class Annotator:
         self, paths: Iterable[PathLike], input_format: str | None = None
     ) -> Iterator[str]:
         """CoNLL-U for the files, one string a sentence. The format follows each file's ending."""
-        return map(str, self.label(self.read(paths, input_format)))
+        return map(str, self.label(_sentences(self._read(paths, input_format))))
 
-    def read(
+    def annotate_blocks(
         self, paths: Iterable[PathLike], input_format: str | None = None
-    ) -> Iterator[Sentence]:
-        """The sentences of the files, ready for `label`."""
+    ) -> Iterator[tuple[bytes, int]]:
+        """The same as blocks of UTF-8, each with its number of words. For commands: it forks."""
+
+        def block(window: list[Passage | Sentence]) -> tuple[bytes, int]:
+            sentences = self._labeller.label(list(_sentences(window)))
+            encoded = b"".join(map(str.encode, map(str, sentences)))
+            return encoded, sum(len(sentence.words) for sentence in sentences)
+
+        return processed(self._read(paths, input_format), block, self._workers, fork=True)
+
+    def _read(
+        self, paths: Iterable[PathLike], input_format: str | None
+    ) -> Iterator[Passage | Sentence]:
         paths, ids = [paths] if isinstance(paths, str | os.PathLike) else list(paths), count(1)
         for number, path in enumerate(paths, 1):
             if (file_format := input_format or format_of(path)) == "conllu":
-                yield from read_sentences(path)
+                yield from read_passages(path)
             else:
                 chunks = read_chunks(path)
                 yield from self.split(
@@ -205,13 +216,17 @@ class Annotator:
 
     def label(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Write the model's columns into `sentences`, and yield them in order."""
-        return processed(sentences, self._labeller.label, self._workers)
+        return chain.from_iterable(processed(sentences, self._labeller.label, self._workers))
 
     @cached_property
     def _udpipe(self) -> UDPipe | None:
         if self._given_udpipe or not self._stored_udpipe:
             return self._given_udpipe
         return UDPipe.from_bytes(self._stored_udpipe)
+
+
+def _sentences(pieces: Iterable[Passage | Sentence]) -> Iterator[Sentence]:
+    return chain.from_iterable(p.sentences() if isinstance(p, Passage) else [p] for p in pieces)
 
 
 def _ended(chunks: Iterable[str]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Filling in the predicted columns of some sentences, as the user's options ask."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from unicodedata import normalize
@@ -44,8 +43,8 @@ class Labeller:
     confidence: bool = False
     max_sentences: int | None = None
 
-    def label(self, sentences: Sequence[Sentence]) -> None:
-        """Change `sentences` in place."""
+    def label(self, sentences: list[Sentence]) -> list[Sentence]:
+        """Change `sentences` in place, and give them back."""
         rows = sorted((sentence.words for sentence in sentences if sentence.words), key=len)
         forms = [[normalize("NFC", word[FORM]) for word in words] for words in rows]
         self.network.expect(forms)
@@ -55,6 +54,7 @@ class Labeller:
         ):
             span = slice(batch[0], batch[-1] + 1)
             self._label_batch(rows[span], forms[span])
+        return sentences
 
     def _label_batch(self, sentences: list[list[Row]], forms: list[list[str]]) -> None:
         words = list(chain.from_iterable(sentences))

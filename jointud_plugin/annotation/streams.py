@@ -3,51 +3,50 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from typing import TypeVar
 
-from jointud_plugin.ud.sentences import Sentence
+from jointud_plugin.ud.sentences import Passage, Sentence
 
 WINDOW_ROWS = 12_000
 """Sentences are sorted by length within this many lines."""
 
-Window = list[Sentence]
+Piece = TypeVar("Piece", bound=Sentence | Passage)
+Result = TypeVar("Result")
 
 
-def windows(sentences: Iterable[Sentence]) -> Iterator[Window]:
-    window: Window = []
+def processed(
+    pieces: Iterable[Piece],
+    process: Callable[[list[Piece]], Result],
+    workers: int,
+    fork: bool = False,
+) -> Iterator[Result]:
+    """The result for each window of `pieces`. Workers are threads or, with `fork`, processes."""
+    stream = _windows(pieces)
+    first = list(islice(stream, 2 if workers > 1 else 0))
+    if len(first) < 2:
+        yield from map(process, chain(first, stream))
+        return
+
+    from jointud_plugin.annotation import pools  # A short input starts sooner without it.
+
+    with (pools.processes if fork else pools.threads)(process, workers) as submit:
+        pending = deque(map(submit, first))
+        for window in stream:
+            pending.append(submit(window))
+            if len(pending) > workers + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _windows(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    window: list[Piece] = []
     size = 0
-    for sentence in sentences:
-        window.append(sentence)
-        size += len(sentence.rows) or 1
+    for piece in pieces:
+        window.append(piece)
+        size += len(piece.rows) or 1
         if size >= WINDOW_ROWS:
             yield window
             window, size = [], 0
     if window:
         yield window
-
-
-def processed(
-    sentences: Iterable[Sentence], process: Callable[[Window], None], workers: int
-) -> Iterator[Sentence]:
-    """Yield each sentence once `process` has changed its window, `workers` windows at a time."""
-    stream = windows(sentences)
-    first = list(islice(stream, 2 if workers > 1 else 0))
-    if len(first) < 2:
-        for window in chain(first, stream):
-            process(window)
-            yield from window
-        return
-
-    from concurrent.futures import Future, ThreadPoolExecutor  # A short input starts sooner.
-
-    pending: deque[tuple[Window, Future[None]]] = deque()
-    pool = ThreadPoolExecutor(workers)
-    try:
-        for later in chain(first, stream, [None]):
-            if later:
-                pending.append((later, pool.submit(process, later)))
-            while len(pending) > (workers if later else 0):
-                window, future = pending.popleft()
-                future.result()
-                yield from window
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -6,9 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from jointud_plugin.ud.files import write_text
+from jointud_plugin.ud.files import write_bytes
 from jointud_plugin.ud.formats import FORMATS
-from jointud_plugin.ud.sentences import Sentence
 
 if TYPE_CHECKING:
     from jointud_plugin.annotation.annotator import Annotator
@@ -54,21 +53,22 @@ def write_annotated(
     # Rows hold no cycles, and searching thousands of them for some would take a tenth of the time.
     gc.freeze()
     gc.set_threshold(200_000)
-    sentences = annotator.label(annotator.read(inputs, args.input_format))
+    blocks = annotator.annotate_blocks(inputs, args.input_format)
     to_file = args.output_file not in (None, "-")
     if sys.stderr.isatty() and (to_file or not sys.stdout.isatty()):
-        sentences = _with_progress(sentences)
+        blocks = _with_progress(blocks)
+    encoded = (block for block, _ in blocks)
     if to_file:
-        write_text(args.output_file, map(str, sentences))
+        write_bytes(args.output_file, encoded)
     else:
-        with open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as output:
-            output.writelines(map(str.encode, map(str, sentences)))
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+            output.writelines(encoded)
 
 
-def _with_progress(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def _with_progress(blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
     from tqdm import tqdm
 
     with tqdm(unit=" words", unit_scale=True, leave=True) as bar:
-        for sentence in sentences:
-            bar.update(len(sentence.words))
-            yield sentence
+        for block, words in blocks:
+            bar.update(words)
+            yield block, words

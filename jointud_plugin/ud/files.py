@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -53,6 +54,10 @@ def checked(chunks: Iterable[str], source: str) -> Iterator[str]:
 
 def read_lines(path: PathLike) -> Iterator[str]:
     """The lines of a file, without their ends. None may be longer than `MAX_LINE_BYTES`."""
+    return chain.from_iterable(_line_groups(path))
+
+
+def _line_groups(path: PathLike) -> Iterator[list[str]]:
     rest, number = "", 1
     for chunk in read_chunks(path):
         lines = (rest + chunk).split("\n")
@@ -61,9 +66,9 @@ def read_lines(path: PathLike) -> Iterator[str]:
             raise at_line(source_name(path), number, "the line is longer than the limit of 1 MB")
         rest = lines.pop()
         number += len(lines)
-        yield from lines
+        yield lines
     if rest:
-        yield rest
+        yield [rest]
 
 
 @contextmanager
@@ -92,11 +97,14 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: PathLike, pieces: Iterable[str]) -> None:
-    """Write UTF-8 to `path`, whole or not at all; compressed if its name ends in `.gz`."""
+    write_bytes(path, map(str.encode, pieces))
+
+
+def write_bytes(path: PathLike, pieces: Iterable[bytes]) -> None:
+    """Write to `path`, whole or not at all; compressed if its name ends in `.gz`."""
     with replacing(path) as stream:
-        encoded = map(str.encode, pieces)
         if str(path).endswith(".gz"):
             with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream) as compressed:
-                compressed.writelines(encoded)
+                compressed.writelines(pieces)
         else:
-            stream.writelines(encoded)
+            stream.writelines(pieces)

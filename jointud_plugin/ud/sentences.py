@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 from jointud_plugin.errors import at_line
 from jointud_plugin.ud.files import PathLike, read_lines, source_name
@@ -14,6 +14,9 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 MAX_WORDS = 5000
 MAX_LINES = 50_000
 NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
+_PASSAGE_LINES = 1000
+_BOM = "\ufeff"
+"""Files joined with `cat` have one in the middle."""
 _NEXT_ID = [*NUMERALS[1:], None]
 _RANGE = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 
@@ -64,20 +67,43 @@ def blank_row(identifier: str, form: str) -> Row:
     return [identifier, form, "_", "_", "_", "_", "_", "_", "_", "_"]
 
 
+@dataclass(slots=True)
+class Passage:
+    """The lines of some whole sentences, as yet unchecked: cheap to cut and to hand to a worker."""
+
+    rows: list[str]
+    source: str
+    line: int
+
+    def sentences(self) -> Iterator[Sentence]:
+        return parse_sentences(self.rows, self.source, self.line)
+
+
+def read_passages(path: PathLike) -> Iterator[Passage]:
+    lines, number = read_lines(path), 1
+    while rows := list(islice(lines, _PASSAGE_LINES)):
+        # A sentence that does not end within the limit is left for parsing to refuse.
+        for line in islice(lines, MAX_LINES + 1):
+            rows.append(line)
+            if _is_blank(line):
+                break
+        yield Passage(rows, source_name(path), number)
+        number += len(rows)
+
+
 def read_sentences(path: PathLike) -> Iterator[Sentence]:
-    return parse_sentences(read_lines(path), source_name(path))
+    return chain.from_iterable(map(Passage.sentences, read_passages(path)))
 
 
-def parse_sentences(lines: Iterable[str], source: str) -> Iterator[Sentence]:
+def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterator[Sentence]:
     """Check and group lines. Comments that stand alone come as a sentence without words."""
     rows: list[Row] = []
     words: list[Row] = []
     range_end = range_line = empty_nodes = 0
-    for number, line in enumerate(chain(lines, [""]), 1):
+    for number, line in enumerate(chain(lines, [""]), first):
         cells = line.split("\t")
-        if cells[0] != _NEXT_ID[len(words)] or len(cells) != 10 or "" in cells:
-            line = line.lstrip("\ufeff")  # Files joined with `cat` have a BOM in the middle.
-            if not line or line.isspace():
+        if cells[0] != _NEXT_ID[len(words)] or len(cells) != 10 or not all(cells):
+            if _is_blank(line):
                 if range_end > len(words):
                     raise at_line(source, range_line, "the range ends past the last word")
                 if rows:
@@ -86,6 +112,7 @@ def parse_sentences(lines: Iterable[str], source: str) -> Iterator[Sentence]:
                 continue
             if len(rows) >= MAX_LINES:
                 raise at_line(source, number, f"the sentence has more than {MAX_LINES:,} lines")
+            line = line.lstrip(_BOM)
             if line.startswith("#"):
                 rows.append([line])
                 continue
@@ -103,6 +130,10 @@ def parse_sentences(lines: Iterable[str], source: str) -> Iterator[Sentence]:
         rows.append(cells)
         words.append(cells)
         empty_nodes = 0
+
+
+def _is_blank(line: str) -> bool:
+    return not line.lstrip(_BOM).strip()
 
 
 def _column_fault(cells: Row) -> str | None:

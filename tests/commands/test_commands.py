@@ -1,13 +1,16 @@
 import gzip
 import os
 import pty
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import BIN, DEV, FIXTURES, TEST, TRAIN, allennlp, annotated, command, write
 
 from jointud_plugin import Annotator
+from jointud_plugin.annotation.streams import WINDOW_ROWS
 
 
 def test_predict_writes_conllu_and_nothing_else(model, annotator):
@@ -81,6 +84,32 @@ def test_a_closed_pipe_ends_it_quietly(model, tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_workers_write_what_one_process_does_and_name_the_faulty_line(model, annotator, tmp_path):
+    content = (TRAIN.read_bytes() + DEV.read_bytes()) * 15
+    assert content.count(b"\n") > 2 * WINDOW_ROWS
+    inputs = write(tmp_path / "f.conllu", content), FIXTURES / "sample.txt"
+    result = command("jointud", "annotate", model, *inputs, "--threads", 2)
+    assert (result.stderr, result.stdout) == ("", "".join(annotator.annotate_files(inputs)))
+    bad, line = write(tmp_path / "bad", content + b"1\toops\n"), content.count(b"\n") + 1
+    result = command("jointud", "annotate", model, bad, "--threads", 2)
+    assert result.stderr == f"{bad}:{line}: 2 columns, expected 10 separated by tabs\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are threads elsewhere")
+@pytest.mark.parametrize("victim", ["parent", "worker"])
+def test_no_worker_outlives_a_kill(model, tmp_path, victim):
+    big = write(tmp_path / "f", TRAIN.read_bytes() * 100)
+    arguments = [BIN / "jointud", "annotate", model, big, "--threads", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(arguments, **pipes) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while len(workers := children.read_text().split()) < 2:
+            assert process.poll() is None
+        os.kill(process.pid if victim == "parent" else int(workers[0]), signal.SIGKILL)
+        _, message = process.communicate(timeout=60)  # Every process holds the pipes open.
+    assert process.returncode != 0 and (b"worker was killed" in message) == (victim == "worker")
 
 
 def test_a_terminal_gets_a_progress_bar(model):

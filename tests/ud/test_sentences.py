@@ -1,5 +1,6 @@
 import gzip
 import tracemalloc
+from unittest import mock
 
 import pytest
 from helpers import conllu, write
@@ -32,6 +33,14 @@ def sentences(draw):
 def test_writing_gives_back_what_was_read(made):
     found = list(parse_sentences("".join(text for text, _ in made).split("\n"), "f"))
     assert [(str(sentence), len(sentence.words)) for sentence in found] == made
+
+
+@given(st.lists(sentences(), max_size=4), st.integers(1, 9), st.sampled_from(["", " ", "\ufeff"]))
+def test_passages_never_cut_a_sentence(tmp_path_factory, made, size, blank):
+    text = "".join(f"{text[:-1]}{blank}\n" for text, _ in made)
+    path = write(tmp_path_factory.mktemp("passages") / "f", text)
+    with mock.patch("jointud_plugin.ud.sentences._PASSAGE_LINES", size):
+        assert list(read_sentences(path)) == list(parse_sentences(text.split("\n"), "f"))
 
 
 @given(st.lists(st.lists(st.sampled_from(["1", "2", "1-2", "1.1", "#", "_", "", " "])), max_size=5))
