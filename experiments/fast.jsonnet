@@ -11,19 +11,20 @@
       character_dropout: 0.03,
     },
     embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4, scale: 4 } },
-    word_dim: 256,
+    word_dim: 252,
     word_input_dropout: 0.2,
     token_dropout: 0.05,
-    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 128, dropout: 0.35, variational: true },
+    // Export adds two units, and 128 suit a processor's vectors.
+    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 126, dropout: 0.25, variational: true },
     upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03 },
     xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
     feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
     lemma: { type: 'edits', weight: 2.0, lexicon: true },
-    neighbours: { weight: 0.6 },  // For training only.
+    neighbours: { weight: 0.4 },  // For training only.
     agreement: 4.0,
     bfloat16: true,
   },
-  data_loader+: { words_per_batch: 400, min_batches: 80, case_noise: 0.02 },
+  data_loader+: { words_per_batch: 400, min_batches: 80, case_noise: 0.006, invented_words: 0.3 },
   trainer+: {
     num_epochs: 40,
     optimizer: { type: 'fused_adamw', lr: 0.006, betas: [0.9, 0.98], weight_decay: 0.15 },

@@ -200,5 +200,5 @@ def _scheme(
         for e in inventory.analyses
     )
     tags = TagCoder(slots, [tags for tags, _ in lexicon.entries if all(tags)], agreement)
-    lemmas = decoder and LemmaCoder(inventory.coder, lexicon, decoder.lexicon, list(decoder.edits))
+    lemmas = decoder and LemmaCoder(inventory.coder, lexicon, decoder.lexicon, decoder.labels)
     return Scheme(inventory.coder, tags, lexicon, lemmas, parser.labels if parser else [])

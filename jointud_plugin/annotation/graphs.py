@@ -7,16 +7,14 @@ from itertools import chain
 import numpy as np
 import onnxruntime
 
-from jointud_plugin.coding.batches import batches, layout
-from jointud_plugin.coding.edits import Guesses, read_edits
+from jointud_plugin.annotation.word_store import WordStore
+from jointud_plugin.coding.batches import layout
+from jointud_plugin.coding.edits import Guesses, read_scripts
 from jointud_plugin.coding.scheme import Scheme
-from jointud_plugin.coding.words import Arrays, clip
+from jointud_plugin.coding.words import Arrays
 
-_MAX_REMEMBERED_WORDS = 50_000
-_CHARACTERS_PER_CALL = 1024
-"""Few enough that a layer's values stay in the processor's cache."""
-_MAX_WORKERS = 6
-"""Reading and decoding hold Python's lock, so more workers only use more memory."""
+_MAX_WORKERS = 8
+"""One reader feeds them all, so more would add more memory than speed."""
 
 
 class Graph:
@@ -42,43 +40,28 @@ class GraphNetwork:
     def __init__(self, scheme: Scheme, graphs: Mapping[str, Graph]) -> None:
         self.scheme = scheme
         self.graphs = graphs
-        self._vectors: dict[str, bytes] = {}
+        self._words = WordStore(scheme.words, graphs["words"])
 
     def workers(self, threads: int) -> int:
         return min(threads, _MAX_WORKERS)
 
     def expect(self, sentences: Sequence[Sequence[str]]) -> None:
-        if len(self._vectors) > _MAX_REMEMBERED_WORDS:
-            self._vectors = {}  # Replaced, not cleared: another thread may be reading it.
-        self._remember(self._vectors, set(map(clip, set(chain.from_iterable(sentences)))))
+        if self._words.is_full():  # Replaced, not cleared: another thread may be reading it.
+            self._words = WordStore(self.scheme.words, self.graphs["words"])
+        self._words.add(chain.from_iterable(sentences))
 
     def score(self, sentences: Sequence[Sequence[str]]) -> "GraphScores":
-        forms = list(chain.from_iterable(sentences))
-        known = self._vectors
-        try:
-            joined = b"".join(map(known.__getitem__, forms))
-        except KeyError:
-            forms = list(map(clip, forms))
-            self._remember(known, set(forms))
-            joined = b"".join(map(known.__getitem__, forms))
-        vectors = np.frombuffer(joined, dtype=np.float32).reshape(len(forms), -1)
+        words, forms = self._words, list(chain.from_iterable(sentences))
         lengths = list(map(len, sentences))
-        outputs = self.graphs["sentences"]({"vectors": vectors, **layout(lengths)})
-        return GraphScores(self, lengths, outputs)
-
-    def _remember(self, known: dict[str, bytes], forms: set[str]) -> None:
-        """A word's vector does not depend on its sentence, so it is computed once."""
-        new = sorted((form for form in forms if form not in known), key=len)
-        for batch in batches(range(len(new)), list(map(len, new)), _CHARACTERS_PER_CALL):
-            words = new[batch[0] : batch[-1] + 1]
-            vectors = self.graphs["words"](self.scheme.words.encode(words))["vectors"]
-            rows = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
-            known.update(zip(words, rows, strict=True))
+        outputs = self.graphs["sentences"]({"vectors": words.vectors(forms), **layout(lengths)})
+        return GraphScores(self, words, forms, lengths, outputs)
 
 
 @dataclass
 class GraphScores:
     network: GraphNetwork
+    words: WordStore
+    forms: list[str]
     lengths: list[int]
     outputs: Arrays
 
@@ -89,9 +72,12 @@ class GraphScores:
         coder = self.network.scheme.lemmas
         assert coder is not None
         spelling = coder.words.spell(texts)
-        inputs = {"states": self.outputs["states"][positions], "choices": choices, **spelling}
-        scores = self.network.graphs["lemmas"](inputs)["edits"]
-        return read_edits(coder.edits, texts, spelling, scores)
+        inputs = spelling | {
+            "spelled": self.words.characters([self.forms[position] for position in positions]),
+            "states": self.outputs["states"][positions],
+            "choices": choices,
+        }
+        return read_scripts(coder.labels, texts, spelling, self.network.graphs["lemmas"](inputs))
 
     def arcs(self) -> list[np.ndarray]:
         return [arcs[:n, :n] for arcs, n in zip(self.outputs["arcs"], self.lengths, strict=True)]

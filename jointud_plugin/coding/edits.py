@@ -1,29 +1,38 @@
-"""A lemma as one edit for each character of its form."""
+"""A lemma as a script: edit the characters of a stem, add an ending, and choose a case.
+
+Where the stem stops and what follows it are one choice, so that no two endings are mixed.
+"""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from jointud_plugin.coding.probabilities import sigmoid
+from jointud_plugin.coding.probabilities import chosen_probability, sigmoid
 from jointud_plugin.coding.words import UNKNOWN, Arrays
 
-Edit = tuple[str, str, str]
-"""Text to insert before the character, what to do with it, and text to insert after it."""
+Edit = tuple[str, bool, str]
+"""Text to insert before a character, whether to keep it, and text to insert after it."""
 
-LOWER: Edit = ("", "lower", "")
-"""The usual edit, and label 0. It covers caseless characters, so that case is seldom a choice."""
+KEEP: Edit = ("", True, "")
+"""The usual edit, and label 0."""
 
-_ACTIONS: dict[str, Callable[[str], str]] = {
-    "lower": str.lower,
-    "keep": str,
-    "upper": str.upper,
-    "drop": lambda _: "",
-}
-_MAX_DOUBTS = 3
+CASES: tuple[Callable[[str], str], ...] = (str.lower, str, str.capitalize)
+
 _DOUBT = 5.0
-"""A second-best edit is an alternative if it scores within this much of the best."""
+"""A script is an alternative if it scores within this much of the best."""
+
+
+class Script(NamedTuple):
+    edits: list[Edit]
+    """One for each character of the stem, which has at least one."""
+    ending: str
+    case: int
+
+
+class ScriptLabels(NamedTuple):
+    edits: Sequence[Edit] = ()
+    endings: Sequence[str] = ()
 
 
 class Guesses(NamedTuple):
@@ -31,89 +40,113 @@ class Guesses(NamedTuple):
 
     lemmas: list[str]
     probabilities: np.ndarray
-    alternatives: dict[int, list[str]]
-    """Runners-up, best first, for the words that have any."""
+    alternatives: Sequence[tuple[int, str]] = ()
+    """Runners-up as (word, lemma), best first."""
 
 
-def find_edits(form: str, lemma: str) -> list[Edit]:
-    """Keep what the two have in common, and drop the rest of the form.
+def find_script(form: str, lemma: str) -> Script:
+    """Keep what the two have in common: in whatever case, if one of `CASES` then mends it."""
+    edits, ending = _align([c.lower() for c in form], [c.lower() for c in lemma], lemma)
+    written = "".join(map(apply_edit, form, edits)) + ending
+    for case, change in enumerate(CASES):
+        if change(written) == lemma:
+            return Script(edits, ending, case)
+    return Script(*_align(form, lemma, lemma), CASES.index(str))
 
-    New text goes after the last character that it replaces, or else after the one on its left.
-    """
+
+def _align(source: Sequence[str], target: Sequence[str], lemma: str) -> tuple[list[Edit], str]:
+    """New text goes after the last character that it replaces, or else the one on its left."""
     from rapidfuzz.distance import Levenshtein  # Only training aligns.
 
-    actions, after, before = ["drop"] * len(form), [""] * len(form), ""
-    blocks = Levenshtein.editops([c.lower() for c in form], [c.lower() for c in lemma])
+    kept, after, before = [False] * len(source), [""] * len(source), ""
     done = written = 0
-    for start, lemma_start, size in blocks.as_matching_blocks():
-        if size == 1 and start > done:
+    for start, lemma_start, size in Levenshtein.editops(source, target).as_matching_blocks():
+        if not size or (size == 1 and start > done):
             continue  # One letter after a dropped one is chance: it would split an ending in two.
         if start:
-            after[start - 1] += lemma[written:lemma_start]
+            after[start - 1] = lemma[written:lemma_start]
         else:
             before = lemma[:lemma_start]
-        for index, wanted in enumerate(lemma[lemma_start : lemma_start + size], start):
-            fits = (name for name, act in _ACTIONS.items() if act(form[index]) == wanted)
-            actions[index] = next(fits, "drop")
-            after[index] = wanted if actions[index] == "drop" else ""
         done, written = start + size, lemma_start + size
-    return [("" if i else before, actions[i], after[i]) for i in range(len(form))]
+        kept[start:done] = [True] * size
+    return [("" if i else before, kept[i], after[i]) for i in range(done or 1)], lemma[written:]
 
 
-def apply_edit(character: str, edit: Sequence[str]) -> str:
-    before, action, after = edit
-    return before + _ACTIONS[action](character) + after
+def apply_edit(character: str, edit: Edit) -> str:
+    before, kept, after = edit
+    return before + character * kept + after
 
 
-def read_edits(
-    edits: Sequence[Edit], texts: Sequence[str], spelling: Arrays, scores: np.ndarray
+def read_scripts(
+    labels: ScriptLabels, texts: Sequence[str], spelling: Arrays, scores: Arrays
 ) -> Guesses:
-    """Apply the best edits. `scores` (C, edits), which is overwritten, follows `spelling`."""
-    text, owner = "\0".join(texts) + "\0", spelling["owner"]
-    positions = np.arange(len(text))
-    best = scores.argmax(axis=1)
-    margin = scores[positions, best]
-    scores[positions, best] = -np.inf
-    second = scores.argmax(axis=1)
-    margin -= scores[positions, second]
-    best[spelling["remaining"] == 0] = 0
-    margin[spelling["characters"] <= UNKNOWN] = np.inf
+    """Write the best scripts for W words, whose C characters lie as in `spelling`.
 
-    pieces = list(map(str.lower, text))
-    changed = np.flatnonzero(best)
-    for position, label in zip(changed.tolist(), best[changed].tolist(), strict=True):
-        pieces[position] = apply_edit(text[position], edits[label])
-    for position in np.flatnonzero(spelling["characters"] == UNKNOWN).tolist():
-        if edits[best[position]][1] != "lower":
-            pieces[position] = text[position]
+    edits (C, edits), which is overwritten, and cases (W, 3) are scores for those labels.
+    tails (W, T) scores the best ways to end each word, in order: each has the length of its stem
+    in stops (W, T), and the id of its ending in endings (W, T).
+    """
+    stems, owners, costs, certainty = _stems(labels.edits, texts, spelling, scores)
+    tails, cases = scores["tails"], scores["cases"]
+    chosen = cases.argmax(axis=1)
 
-    doubts: dict[int, list[tuple[float, int, str]]] = {}
+    def write(stem: np.ndarray, tail: np.ndarray, case: np.ndarray) -> list[str]:
+        parts = stem, scores["stops"][owners[stem], tail], scores["endings"][owners[stem], tail]
+        return [
+            CASES[own]("".join(stems[index][:stop]) + labels.endings[ending])
+            for index, stop, ending, own in zip(*(p.tolist() for p in (*parts, case)), strict=True)
+        ]
+
+    words, first = np.arange(len(texts)), np.zeros(len(texts), dtype=int)
+    case_costs = cases[words, chosen, None] - cases
+    totals = (costs[:, None] + (tails[:, :1] - tails)[owners])[..., None] + case_costs[owners, None]
+    totals[words, 0, chosen] = np.inf
+    close = np.nonzero(totals < _DOUBT)
+    order = totals[close].argsort(kind="stable")
+    stem, tail, case = (index[order] for index in close)
+    return Guesses(
+        write(words, first, chosen),
+        certainty * chosen_probability(tails, first) * chosen_probability(cases, chosen),
+        list(zip(owners[stem].tolist(), write(stem, tail, case), strict=True)),
+    )
+
+
+def _stems(
+    edits: Sequence[Edit], texts: Sequence[str], spelling: Arrays, scores: Arrays
+) -> tuple[list[Sequence[str]], np.ndarray, np.ndarray, np.ndarray]:
+    """The words with their best edits, a string for each character; then with one second best.
+
+    Also each stem's word and cost, and each word's probability (W).
+    """
+    owner, starts, edit_scores = spelling["owner"], spelling["grid"][:, 0], scores["edits"]
+    positions = np.arange(len(owner))
+    offsets = positions - starts[owner]
+    best = edit_scores.argmax(axis=1)
+    margin = edit_scores[positions, best]
+    edit_scores[positions, best] = -np.inf
+    second = edit_scores.argmax(axis=1)
+    margin -= edit_scores[positions, second]
+    # Unseen characters stay, and training taught no edits past the stem's end.
+    fixed = (spelling["characters"] <= UNKNOWN) | (offsets >= scores["stops"][owner, 0])
+    best[fixed], margin[fixed] = 0, np.inf
+
+    def changes(where: np.ndarray, ids: np.ndarray) -> list[tuple[int, int, str]]:
+        columns = (values[where].tolist() for values in (owner, offsets, ids))
+        return [
+            (word, offset, apply_edit(texts[word][offset], edits[label]))
+            for word, offset, label in zip(*columns, strict=True)
+        ]
+
+    edited: dict[int, list[str]] = {}
+    for word, offset, piece in changes(np.flatnonzero(best), best):
+        edited.setdefault(word, list(texts[word]))[offset] = piece
+    stems: list[Sequence[str]] = [edited.get(word, text) for word, text in enumerate(texts)]
     doubtful = np.flatnonzero(margin < _DOUBT)
-    columns = (doubtful, owner[doubtful], margin[doubtful], second[doubtful])
-    for position, word, cost, label in zip(*(c.tolist() for c in columns), strict=True):
-        piece = apply_edit(text[position], edits[label])
-        if piece != pieces[position]:
-            doubts.setdefault(word, []).append((cost, position, piece))
-    starts = spelling["grid"][:, 0]
-    alternatives = {
-        word: _alternatives(pieces, int(starts[word]), len(texts[word]), found)
-        for word, found in doubts.items()
-    }
-    probabilities = np.multiply.reduceat(sigmoid(margin), starts)
-    return Guesses("".join(pieces).split("\0")[:-1], probabilities, alternatives)
-
-
-def _alternatives(
-    pieces: list[str], start: int, length: int, doubts: list[tuple[float, int, str]]
-) -> list[str]:
-    doubts = sorted(doubts)[:_MAX_DOUBTS]
-    found = []
-    for count in range(1, len(doubts) + 1):
-        for changes in combinations(doubts, count):
-            word, total = pieces[start : start + length], 0.0
-            for cost, position, piece in changes:
-                word[position - start] = piece
-                total += cost
-            if total < _DOUBT:
-                found.append((total, "".join(word)))
-    return [lemma for _, lemma in sorted(found)]
+    for word, offset, piece in changes(doubtful, second):
+        stems.append([*stems[word][:offset], piece, *stems[word][offset + 1 :]])
+    return (
+        stems,
+        np.concatenate([np.arange(len(texts)), owner[doubtful]]),
+        np.concatenate([np.zeros(len(texts)), margin[doubtful]]),
+        np.multiply.reduceat(sigmoid(margin), starts),
+    )

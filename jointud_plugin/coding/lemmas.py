@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from jointud_plugin.coding.edits import Edit, Guesses
+from jointud_plugin.coding.edits import Guesses, ScriptLabels
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import Tags
 from jointud_plugin.coding.words import MAX_CHARACTERS, WordCoder
@@ -22,8 +22,8 @@ class LemmaCoder:
     words: WordCoder
     lexicon: Lexicon
     use_lexicon: bool
-    edits: list[Edit]
-    """The labels of a decoder that predicts edits; empty for any other."""
+    labels: ScriptLabels
+    """Those of a decoder that predicts scripts; empty for any other."""
 
     def decode(
         self,
@@ -46,11 +46,7 @@ class LemmaCoder:
         guesses = guess(rest, texts)
         probabilities[rest] = guesses.probabilities
         if self.use_lexicon:
-            for word, others in guesses.alternatives.items():
-                for lemma in (guesses.lemmas[word], *others):
-                    if self.lexicon.knows_lemma(normalize("NFC", lemma), tags[rest[word]][0]):
-                        guesses.lemmas[word] = lemma
-                        break
+            self._prefer_known(guesses, [tags[index][0] for index in rest])
         protected = self._protected
         for index, text, lemma in zip(rest, texts, guesses.lemmas, strict=True):
             lemma = lemma.strip()
@@ -60,11 +56,27 @@ class LemmaCoder:
                 lemmas[index] = normalize("NFC", lemma)
         return lemmas, probabilities
 
+    def _prefer_known(self, guesses: Guesses, upos: Sequence[str]) -> None:
+        """Replace each lemma that training never saw by the best alternative that it did."""
+        known = self._known_lemmas
+        for word, lemma in guesses.alternatives:
+            if lemma in (lemmas := known.get(upos[word], ())):
+                if guesses.lemmas[word] not in lemmas:
+                    guesses.lemmas[word] = lemma
+
     def _is_verbatim(self, form: str) -> bool:
         """Addresses, and new numbers and symbols, are their own lemma."""
         if _LETTER.search(form):
             return _ADDRESS.match(form) is not None
         return form not in self.lexicon.forms
+
+    @cached_property
+    def _known_lemmas(self) -> dict[str, set[str]]:
+        """By UPOS, as letters."""
+        found: dict[str, set[str]] = {}
+        for tags, forms in self.lexicon.entries:
+            found.setdefault(tags[0], set()).update(filter(None, forms.values()))
+        return {upos: set(map(self.words.letters, lemmas)) for upos, lemmas in found.items()}
 
     @cached_property
     def _protected(self) -> re.Pattern[str]:

@@ -36,9 +36,6 @@ class Lexicon:
         """Every (tags, lemma) that `form` had in training."""
         return self._by_form.get(form, ())
 
-    def knows_lemma(self, lemma: str, upos: str) -> bool:
-        return lemma in self._lemmas.get(upos, ())
-
     @cached_property
     def forms(self) -> set[str]:
         return set().union(*(forms for _, forms in self.entries))
@@ -63,11 +60,4 @@ class Lexicon:
         for tags, forms in self.entries:
             for form, lemma in forms.items():
                 found.setdefault(form, []).append((tags, lemma))
-        return found
-
-    @cached_property
-    def _lemmas(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
-        for tags, forms in self.entries:
-            found.setdefault(tags[0], set()).update(filter(None, forms.values()))
         return found

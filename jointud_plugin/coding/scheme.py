@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from jointud_plugin.coding.edits import ScriptLabels
 from jointud_plugin.coding.lemmas import LemmaCoder
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import Slot, TagCoder
@@ -33,7 +34,7 @@ class Scheme:
             "combinations": self.tags.combinations,
             "agreement": self.tags.agreement,
             "lexicon": self.lexicon.entries,
-            "lemmas": lemmas and {"use_lexicon": lemmas.use_lexicon, "edits": lemmas.edits},
+            "lemmas": lemmas and {"use_lexicon": lemmas.use_lexicon, "labels": lemmas.labels},
             "relations": self.relations,
         }
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
@@ -45,5 +46,7 @@ class Scheme:
         slots = [Slot(*slot) for slot in fields["slots"]]
         tags = TagCoder(slots, list(map(tuple, fields["combinations"])), fields["agreement"])
         lexicon = Lexicon([(tuple(key), forms) for key, forms in fields["lexicon"]])
-        lemmas = fields["lemmas"] and LemmaCoder(words, lexicon, **fields["lemmas"])
+        lemmas = None
+        if own := fields["lemmas"]:
+            lemmas = LemmaCoder(words, lexicon, own["use_lexicon"], ScriptLabels(*own["labels"]))
         return cls(words, tags, lexicon, lemmas, fields["relations"])

@@ -34,4 +34,6 @@ def cross_entropy(scores: Tensor, gold: Tensor, shares: Tensor, smoothing: float
 
 def rows(values: Tensor, index: Tensor) -> Tensor:
     """`values[index]` for `values` (N, D), with a backward pass that is much faster."""
+    if torch.jit.is_tracing():  # One node of a graph, not ten.
+        return nn.functional.embedding(index, values)
     return values.index_select(0, index.flatten()).view(*index.shape, values.size(1))

@@ -95,12 +95,18 @@ class TorchNetwork(nn.Module):
         """From vectors (N, D) to states (N, H) and, in training, what `neighbours` reads."""
         if self.training and self.token_dropout:
             vectors = vectors * (torch.rand_like(vectors[:, :1]) >= self.token_dropout)
-        inputs = rows(vectors, places["slots"]), places["mask"]
+        # Recurrent encoders work a step at a time, so (T, B) in memory spares them two copies.
+        slots, found = places["slots"].t(), places["places"]
+        inputs = rows(vectors, slots).transpose(0, 1), places["mask"]
+        by_step = found.fmod(slots.size(0)) * slots.size(1)
+        by_step = by_step + found.div(slots.size(0), rounding_mode="trunc")
+
+        def words(padded: Tensor) -> Tensor:
+            return rows(padded.transpose(0, 1).flatten(0, 1), by_step)
+
         if not (self.training and self.neighbours):
-            return rows(self.encoder(*inputs).flatten(0, 1), places["places"]), None
-        states, sides = (
-            rows(s.flatten(0, 1), places["places"]) for s in self.encoder.read(*inputs)
-        )
+            return words(self.encoder(*inputs)), None
+        states, sides = map(words, self.encoder.read(*inputs))
         return states, sides
 
     def tag_scores(self, states: Tensor, places: Tensors) -> Tensor:

@@ -3,15 +3,14 @@
 import math
 import random
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Optional
-from unicodedata import normalize
 
 import torch
 from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance, Vocabulary
 
 from jointud_plugin.coding.batches import batches
+from jointud_plugin.training.noise import WordInventor, recased
 from jointud_plugin.ud.examples import Example
 
 _MAX_PASSES = 4
@@ -31,6 +30,7 @@ class SentenceLoader(DataLoader):
         shuffle: bool = False,
         min_batches: int = 1,
         case_noise: float = 0.0,
+        invented_words: float = 0.0,
     ) -> None:
         self._instances = list(reader.read(data_path))
         self._examples = [instance["sentences"].metadata for instance in self._instances]
@@ -41,6 +41,7 @@ class SentenceLoader(DataLoader):
         )
         self._passes = min(_MAX_PASSES, math.ceil(max(min_batches, 1) / len(self._sizes)))
         self._shuffle, self._case_noise = shuffle, case_noise
+        self._inventor = WordInventor(self._examples, invented_words) if invented_words else None
         self._seed, self._epoch = random.getrandbits(32), 0
         self._rank, self._workers = 0, 1
         if is_distributed():
@@ -64,19 +65,17 @@ class SentenceLoader(DataLoader):
         keys = [length + self._shuffle * generator.uniform(-1, 1) for length in self._lengths]
         order = iter(sorted(range(len(keys)), key=keys.__getitem__))
         found = [
-            [self._recased(self._examples[next(order)], generator) for _ in range(size)]
+            [self._altered(self._examples[next(order)], generator) for _ in range(size)]
             for size in self._sizes
         ]
         if self._shuffle:
             generator.shuffle(found)
         return found
 
-    def _recased(self, example: Example, generator: random.Random) -> Example:
-        """Now and then a headline's capitals, which most treebanks have too few of to learn."""
-        if generator.random() >= self._case_noise:
-            return example
-        change = generator.choice([str.upper, lambda form: form[0].upper() + form[1:]])
-        return replace(example, form=[normalize("NFC", change(form)) for form in example.form])
+    def _altered(self, example: Example, generator: random.Random) -> Example:
+        if self._inventor:
+            example = self._inventor(example, generator)
+        return recased(example, generator) if generator.random() < self._case_noise else example
 
     def iter_instances(self) -> Iterator[Instance]:
         return iter(self._instances)

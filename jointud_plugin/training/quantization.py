@@ -64,7 +64,7 @@ class _Rewriter:
         self._weights = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self._nodes: list[NodeProto] = []
         self._producers = {node.output[0]: node for node in model.graph.node}
-        self._integers: dict[tuple[str, float, int], str] = {}
+        self._converted: dict[tuple[str, float, float], str] = {}
 
     def rewritten(self) -> bytes:
         model = onnx.ModelProto()
@@ -105,7 +105,7 @@ class _Rewriter:
 
     def _quantized(self, name: str, step: float, offset: int) -> str:
         """Values that are only being rearranged are rounded first: bytes are quicker to move."""
-        if (key := (name, step, offset)) not in self._integers:
+        if (key := (name, step, offset)) not in self._converted:
             producer = self._producers.get(name)
             if producer and producer.op_type in ("Concat", "Flatten", "Gather", "Reshape"):
                 data = len(producer.input) if producer.op_type == "Concat" else 1
@@ -115,8 +115,8 @@ class _Rewriter:
             else:
                 grid = self._constant(step), self._constant(offset, np.uint8)
                 found = self._add("QuantizeLinear", [name, *grid])
-            self._integers[key] = found
-        return self._integers[key]
+            self._converted[key] = found
+        return self._converted[key]
 
     def _is_large_table(self, name: str) -> bool:
         table = self._weights.get(name)
@@ -126,9 +126,9 @@ class _Rewriter:
         """A quarter of the bytes to load at start, and to keep in the processor's cache."""
         name, ids = node.input
         step = max(float(np.abs(self._weights[name]).max()), 1e-8) / 127
-        if (key := (name, step, 0)) not in self._integers:
-            self._integers[key] = self._constant(np.round(self._weights[name] / step), np.int8)
-        found = self._add("Gather", [self._integers[key], ids])
+        if (key := (name, step, 0)) not in self._converted:
+            self._converted[key] = self._constant(np.round(self._weights[name] / step), np.int8)
+        found = self._add("Gather", [self._converted[key], ids])
         self._add("DequantizeLinear", [found, self._constant(step)], node.output[0])
 
     def _linear(self, node: NodeProto) -> None:
@@ -169,21 +169,12 @@ class _Rewriter:
             zeros = self._constant(np.zeros((1, len(scales))), np.int8)
             return [self._constant(integers[None], np.int8), self._constant(scales[None]), zeros]
 
-        def integers(*values: int) -> str:
-            return self._constant(values, np.int64)
-
         bias = np.zeros((2, 4, size + 2))
         bias[0, :, :size] = biases.reshape(2, 4, size).sum(axis=0)
         bias[0, :, size:] = _SATURATED
         bias[0, 3, -1] = -_SATURATED  # ONNX puts the candidate last of the four gates.
-        limits = self._ranges[source]
-        shape = self._add("Concat", [self._add("Shape", [source], end=2), integers(1)], axis=0)
-        pins = self._add("Expand", [self._constant([[limits]]), shape])
-        clipped = self._add("Clip", [source, *map(self._constant, limits)])
-        pinned = self._add("Concat", [clipped, pins], axis=2)
-        batch = self._add(
-            "Concat", [self._add("Shape", [source], start=1, end=2), integers(1)], axis=0
-        )
+        pinned = self._pinned(source, self._ranges[source])
+        batch = self._column(self._add("Shape", [source], start=1, end=2))
         cell = self._add(
             "Expand", [self._constant([[[0] * size + [_SATURATED, -_SATURATED]]]), batch]
         )
@@ -201,4 +192,24 @@ class _Rewriter:
             *r_grid,
         ]
         states = self._add("DynamicQuantizeLSTM", inputs, domain=_CONTRIB, hidden_size=size + 2)
-        self._add("Slice", [states, integers(0), integers(size), integers(3)], node.output[0])
+        span = [self._constant([value], np.int64) for value in (0, size, 3)]
+        self._add("Slice", [states, *span], node.output[0])
+
+    def _pinned(self, name: str, limits: tuple[float, float]) -> str:
+        """A layer's second direction reads the first one's input in another order."""
+        if (key := (name, *limits)) not in self._converted:
+            producer = self._producers.get(name)
+            flat = producer and self._producers.get(producer.input[0])
+            if producer and flat and (producer.op_type, flat.op_type) == ("Gather", "Flatten"):
+                rows = self._add("Flatten", [self._pinned(flat.input[0], limits)], axis=2)
+                found = self._add("Gather", [rows, producer.input[1]])
+            else:
+                shape = self._column(self._add("Shape", [name], end=2))
+                pins = self._add("Expand", [self._constant([[limits]]), shape])
+                clipped = self._add("Clip", [name, *map(self._constant, limits)])
+                found = self._add("Concat", [clipped, pins], axis=2)
+            self._converted[key] = found
+        return self._converted[key]
+
+    def _column(self, shape: str) -> str:
+        return self._add("Concat", [shape, self._constant([1], np.int64)], axis=0)

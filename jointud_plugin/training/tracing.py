@@ -32,7 +32,9 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
     characters, lemma, parser = network.words.characters, network.lemma, network.parser
 
     def words(inputs: Tensors) -> Tensors:
-        return {"vectors": network.words(inputs)[0]}
+        vectors, states = network.words(inputs)
+        # The characters' states are kept for the lemma decoder, so they are made small.
+        return {"vectors": vectors} | ({"spelled": states.half()} if lemma else {})
 
     def sentences(inputs: Tensors) -> Tensors:
         outputs = {"states": (states := network.encode(inputs["vectors"], inputs)[0])}
@@ -50,13 +52,12 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
     if lemma:
 
         def lemmas(inputs: Tensors) -> Tensors:
-            own = characters.embedding, characters(inputs), inputs["states"], inputs["choices"]
-            return {"edits": lemma(LemmaInput((), inputs, *own))}
+            own = inputs["spelled"].float(), inputs["states"], inputs["choices"]
+            return lemma(LemmaInput((), inputs, characters.embedding, *own))
 
         choices = np.zeros((len(_FORMS), len(network.scheme.tags.slots)), dtype=np.int64)
-        graphs["lemmas"] = _trace(
-            network, lemmas, spelled | state | network.tensors({"choices": choices})
-        )
+        given = spelled | words(spelled) | state | network.tensors({"choices": choices})
+        graphs["lemmas"] = _trace(network, lemmas, given)
     if parser:
 
         def relations(inputs: Tensors) -> Tensors:

@@ -10,7 +10,7 @@ import pytest
 from helpers import DEV, TEST, TRAIN, annotated, conllu, rows, write
 
 from jointud_plugin import Annotator, JointUDError
-from jointud_plugin.annotation import graphs, streams
+from jointud_plugin.annotation import streams, word_store
 from jointud_plugin.ud.examples import find_cycle
 
 AWKWARD = (
@@ -51,7 +51,7 @@ def test_batches_threads_and_neighbours_do_not_matter(either, tmp_path, monkeypa
     mixed = write(tmp_path / "f", TRAIN.read_bytes() + TEST.read_bytes())
     assert annotated(Annotator.load(either, threads=1), mixed).endswith(expected)
     monkeypatch.setattr(streams, "WINDOW_ROWS", 30)
-    monkeypatch.setattr(graphs, "_MAX_REMEMBERED_WORDS", 20)
+    monkeypatch.setattr(word_store, "_MAX_BYTES", 20_000)
     for options in ({"batch_size": 1}, {"batch_size": 2}, {"threads": 2}, {"threads": 1}):
         assert annotated(Annotator.load(either, **options), TEST) == expected
 

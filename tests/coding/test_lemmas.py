@@ -4,7 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jointud_plugin.coding.casing import CASINGS, casing
-from jointud_plugin.coding.edits import LOWER, Guesses, apply_edit, find_edits, read_edits
+from jointud_plugin.coding.edits import (
+    CASES,
+    KEEP,
+    Guesses,
+    ScriptLabels,
+    apply_edit,
+    find_script,
+    read_scripts,
+)
 from jointud_plugin.coding.lemmas import LemmaCoder
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.words import WordCoder
@@ -12,37 +20,64 @@ from jointud_plugin.coding.words import WordCoder
 WORD = st.text("abAB+İßẞǅΣσς가ä", min_size=1, max_size=8) | st.text(
     st.characters(exclude_characters="\0", codec="utf-8"), min_size=1, max_size=8
 )
+DROP = ("", False, "")
 NOUN = ("NOUN", "_", "_")
 
 
 @given(WORD, WORD)
-def test_edits_turn_the_form_into_the_lemma(form, lemma):
-    edits = find_edits(form, lemma)
-    assert "".join(apply_edit(c, edit) for c, edit in zip(form, edits, strict=True)) == lemma
+def test_a_script_turns_the_form_into_the_lemma(form, lemma):
+    edits, ending, case = find_script(form, lemma)
+    assert CASES[case]("".join(map(apply_edit, form, edits)) + ending) == lemma
 
 
 @given(st.lists(st.tuples(WORD, WORD), min_size=1, max_size=4))
 def test_the_right_scores_give_the_lemmas_of_a_batch(pairs):
     forms, lemmas = zip(*pairs, strict=True)
-    gold = [edit for pair in pairs for edit in (*find_edits(*pair), LOWER)]
-    edits = list(dict.fromkeys([LOWER, ("", "keep", ""), *gold]))
-    scores = 9 * np.eye(len(edits))[[edits.index(edit) for edit in gold]]
+    scripts = [find_script(*pair) for pair in pairs]
+    gold = [
+        edit
+        for form, script in zip(forms, scripts, strict=True)
+        for edit in script.edits + [DROP] * (len(form) + 1 - len(script.edits))
+    ]
+    labels = ScriptLabels(list(dict.fromkeys([KEEP, *gold])), [s.ending for s in scripts])
+    scores = {
+        "edits": 9 * np.eye(len(labels.edits))[[labels.edits.index(edit) for edit in gold]],
+        "cases": 9 * np.eye(3)[[script.case for script in scripts]],
+        "tails": np.zeros((len(forms), 1)),
+        "stops": np.array([[len(script.edits)] for script in scripts]),
+        "endings": np.arange(len(forms))[:, None],
+    }
     spelling = WordCoder(sorted(set("".join(forms))), False).spell(forms)
-    assert read_edits(edits, forms, spelling, scores).lemmas == list(lemmas)
+    guesses = read_scripts(labels, forms, spelling, scores)
+    assert (guesses.lemmas, guesses.alternatives) == (list(lemmas), [])
 
 
-def test_an_ending_has_one_edit_wherever_its_letters_recur():
-    assert find_edits("flickorna", "flicka")[-1] == find_edits("flickor", "flicka")[-1]
+def test_alternatives_come_in_order_of_cost():
+    scores = {
+        "edits": np.array([[9.0, 0], [3, 0], [9, 0], [0, 9], [0, 9]]),
+        "cases": np.array([[0, -4.5, -9]]),
+        "tails": np.array([[0, -1.0, -7]]),
+        "stops": np.array([[3, 3, 4]]),
+        "endings": np.array([[0, 1, 0]]),
+    }
+    spelling = WordCoder(sorted("Hare"), False).spell(["Hare"])
+    guesses = read_scripts(ScriptLabels([KEEP, DROP], ["", "a"]), ["Hare"], spelling, scores)
+    assert guesses.lemmas == ["har"]
+    assert [lemma for _, lemma in guesses.alternatives] == ["hara", "hr", "hra", "Har"]
+
+
+def test_an_ending_is_one_label_wherever_its_letters_recur():
+    assert find_script("flickorna", "flicka") == find_script("Flickor", "flicka")
+    assert find_script("flickorna", "flicka") == ([KEEP] * 5, "a", 0)
 
 
 def decoded(form, guess, others=()):
     lexicon = Lexicon.from_analyses(
         [("hundar", "hund", NOUN), ("fil", "fil", NOUN), ("fil", "fila", NOUN)]
     )
-    coder = LemmaCoder(
-        WordCoder(sorted("abcdefghijklmnopqrstuvwxyz0123456789 -_"), False), lexicon, True, []
-    )
-    guesses = Guesses([guess], np.ones(1), {0: list(others)})
+    words = WordCoder(sorted("abcdefghijklmnopqrstuvwxyz0123456789 -_"), False)
+    coder = LemmaCoder(words, lexicon, True, ScriptLabels())
+    guesses = Guesses([guess], np.ones(1), [(0, other) for other in others])
     return coder.decode([form], [NOUN], lambda *_: guesses)[0][0]
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from jointud_plugin.coding.words import PADDING, RESERVED, UNKNOWN, number
 from jointud_plugin.modules.characters.base import CharacterEncoder
-from jointud_plugin.modules.characters.ngrams import NgramEmbedding
+from jointud_plugin.modules.characters.ngrams import NgramEmbedding, distances
 from jointud_plugin.modules.head import Tensors, rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear, spare_rows
@@ -34,7 +34,7 @@ class CharacterConvolution(CharacterEncoder):
         dropout: float = 0.0,
         character_dropout: float = 0.0,
         ngrams: Optional[list[int]] = None,
-        ngram_rows: int = 16381,
+        ngram_rows: int = 16000,
     ) -> None:
         super().__init__(inventory, embedding_dim=dim)
         ids = number(inventory.coder.alphabet, RESERVED)
@@ -43,7 +43,7 @@ class CharacterConvolution(CharacterEncoder):
         # One row for each distance to the word's end, in lower and in upper case.
         self.position = nn.Embedding(2 * _POSITIONS, dim)
         nn.init.normal_(self.position.weight, std=0.3)
-        self.ngrams = NgramEmbedding(ngrams, ngram_rows, dim) if ngrams else None
+        self.ngrams = NgramEmbedding(inventory, ngrams, ngram_rows, dim) if ngrams else None
         self.layers = nn.ModuleList(Linear(3 * dim, dim) for _ in range(layers))
         self.dropout = Dropout(dropout)
         self.character_dropout = character_dropout
@@ -54,8 +54,7 @@ class CharacterConvolution(CharacterEncoder):
             self.ngrams.fold()
 
     def forward(self, spelling: Tensors) -> Tensor:
-        after = spelling["remaining"]
-        characters, before = spelling["characters"], spelling["lengths"][spelling["owner"]] - after
+        characters, before, after = distances(spelling)
         if spare := spare_rows(characters):
             characters, before, after = (
                 nn.functional.pad(values, (0, spare)) for values in (characters, before, after)
@@ -70,7 +69,7 @@ class CharacterConvolution(CharacterEncoder):
         states = self.embedding(lowered) + self.position(position)
         own = torch.arange(characters.size(0), device=characters.device)
         if self.ngrams:
-            states = self.ngrams(states, lowered, before, after - 1)
+            states = self.ngrams(states, lowered, before, after)
         states = self.dropout(states) * inside
         if torch.is_autocast_enabled("cpu"):
             states, inside = states.bfloat16(), inside.bfloat16()

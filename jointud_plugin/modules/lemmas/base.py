@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.edits import Edit, Guesses
+from jointud_plugin.coding.edits import Guesses, ScriptLabels
 from jointud_plugin.coding.tags import Slot
 from jointud_plugin.modules.head import Head, Tensors
 
@@ -31,7 +31,7 @@ class LemmaInput:
 class LemmaDecoder(Head):
     """Built with any of `inventory`, `slots`, `input_dim`, `character_dim` and `embedding_dim`."""
 
-    edits: Sequence[Edit] = ()
+    labels = ScriptLabels()
     every_occurrence = False
     """If false, a batch teaches each analysis once: the decoder is for the rare words."""
 

@@ -1,21 +1,34 @@
-"""A lemma decoder without a loop: it labels each character with an edit."""
+"""A lemma decoder without a loop: it scores the parts of a `Script` all at once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from jointud_plugin.coding.edits import LOWER, Edit, Guesses, find_edits, read_edits
+from jointud_plugin.coding.edits import (
+    CASES,
+    KEEP,
+    Guesses,
+    Script,
+    ScriptLabels,
+    find_script,
+    read_scripts,
+)
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.coding.words import MAX_CHARACTERS
-from jointud_plugin.modules.head import cross_entropy, rows
+from jointud_plugin.modules.head import Tensors, cross_entropy, rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput, TagEmbedding
 
-_BASIC_EDITS = [LOWER, ("", "keep", ""), ("", "upper", ""), ("", "drop", "")]
+_STOPS, _TAILS = 3, 6
+"""How many lengths of stem are tried for each word, and how many of their endings are kept."""
+_IMPOSSIBLE = -1e4
+
+_script = lru_cache(maxsize=1 << 17)(find_script)
 
 
 @LemmaDecoder.register("edits")
@@ -40,48 +53,85 @@ class EditDecoder(LemmaDecoder):
     ) -> None:
         super().__init__(weight, lexicon)
 
-        def commonest() -> list[Edit]:
+        def scripts() -> list[Script]:
             letters = inventory.coder.letters
             pairs = dict.fromkeys(entry[:2] for entry in inventory.analyses if entry.lemma)
-            counts = Counter(
-                edit
-                for form, lemma in pairs
-                if len(form) <= MAX_CHARACTERS
-                for edit in _aligned(letters(form), letters(lemma))
-            )
-            # An edit that only one word needs is the lexicon's business, if there is one.
-            return _BASIC_EDITS + [
-                e for e, n in counts.most_common(max_edits) if n > 1 or not lexicon
-            ]
+            return [_script(letters(f), letters(to)) for f, to in pairs if len(f) <= MAX_CHARACTERS]
 
-        self.edits = [tuple(edit) for edit in inventory.derive("edit_labels", commonest)]
-        self._ids = {edit: index for index, edit in enumerate(self.edits)}
+        def commonest(found: Iterable[Hashable]) -> list[Hashable]:
+            # A label that only one word needs is the lexicon's business, if there is one.
+            counts = Counter(found).most_common(max_edits)
+            return [label for label, count in counts if count > 1 or not lexicon]
+
+        edits = inventory.derive(
+            "edit_labels",
+            lambda: [KEEP, ("", False, ""), *commonest(e for s in scripts() for e in s.edits)],
+        )
+        endings = inventory.derive(
+            "ending_labels", lambda: ["", *commonest(script.ending for script in scripts())]
+        )
+        self.labels = ScriptLabels([tuple(edit) for edit in edits], endings)
+        self._ids = {label: index for labels in self.labels for index, label in enumerate(labels)}
         self.word = Linear(input_dim, hidden_dim)
         self.tags = TagEmbedding(slots, hidden_dim, tag_dropout)
         self.character = Linear(character_dim, hidden_dim)
         self.hidden = Linear(hidden_dim, hidden_dim)
         self.dropout = Dropout(dropout)
-        self.output = Linear(hidden_dim, len(self.edits))
+        self.edit = Linear(hidden_dim, len(edits))
+        self.stop = Linear(hidden_dim, 1)
+        self.ending = Linear(hidden_dim, len(endings))
+        self.case = Linear(hidden_dim, len(CASES))
 
-    def forward(self, words: LemmaInput) -> Tensor:
-        """The scores (C, edits)."""
-        context = self.dropout(self.tags(self.word(words.states), words.choices))
-        hidden = (self.character(words.characters) + rows(context, words.spelling["owner"])).relu()
-        return self.output(hidden + self.hidden(hidden).relu())
+    def forward(self, words: LemmaInput) -> Tensors:
+        """The scores that `read_scripts` takes."""
+        hidden, grid = self._hidden(words), words.spelling["grid"]
+        stops = nn.functional.pad(self._stops(hidden, words), (0, _STOPS), value=_IMPOSSIBLE)
+        stops, offsets = stops.topk(_STOPS, dim=1)
+        last = torch.minimum(grid[:, :1] + offsets, grid[:, -1:])
+        endings = self.ending(rows(hidden, last.flatten())).log_softmax(dim=1)
+        count = len(self.labels.endings)
+        tails = (endings + stops.view(-1, 1)).view(-1, _STOPS * count)
+        tails, chosen = tails.topk(min(_TAILS, _STOPS * count), dim=1)
+        return {
+            "edits": self.edit(hidden),
+            "cases": self.case(rows(hidden, grid[:, 0])),
+            "tails": tails,
+            "stops": offsets.gather(1, chosen.div(count, rounding_mode="trunc")) + 1,
+            "endings": chosen.fmod(count),
+        }
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
-        gold = []
-        for text, lemma in zip(words.texts, lemmas, strict=True):
-            gold += [self._ids.get(edit, IGNORED) for edit in _aligned(text, lemma)]
-            gold.append(IGNORED)
-        labels = torch.tensor(gold, device=shares.device)
-        return cross_entropy(self(words), labels, shares[words.spelling["owner"]])
+        scripts, edits = list(map(_script, words.texts, lemmas)), []
+        for text, script in zip(words.texts, scripts, strict=True):
+            edits += [self._ids.get(edit, IGNORED) for edit in script.edits]
+            edits += [IGNORED] * (len(text) + 1 - len(script.edits))
+        per_word = [(len(s.edits) - 1, self._ids.get(s.ending, IGNORED), s.case) for s in scripts]
+        gold, (stops, endings, cases) = (
+            torch.from_numpy(np.array(ids).T).to(shares.device) for ids in (edits, per_word)
+        )
+        hidden, starts = self._hidden(words), words.spelling["grid"][:, 0]
+        return (
+            cross_entropy(self.edit(hidden), gold, shares[words.spelling["owner"]])
+            + cross_entropy(self._stops(hidden, words), stops, shares)
+            + cross_entropy(self.ending(rows(hidden, starts + stops)), endings, shares)
+            + cross_entropy(self.case(rows(hidden, starts)), cases, shares)
+        )
 
     def guess(self, words: LemmaInput) -> Guesses:
-        spelling = {name: values.cpu().numpy() for name, values in words.spelling.items()}
-        return read_edits(self.edits, words.texts, spelling, self(words).float().cpu().numpy())
+        spelling, scores = (
+            {name: values.cpu().numpy() for name, values in tensors.items()}
+            for tensors in (words.spelling, self(words))
+        )
+        return read_scripts(self.labels, words.texts, spelling, scores)
 
+    def _hidden(self, words: LemmaInput) -> Tensor:
+        """(C, hidden_dim)."""
+        context = self.dropout(self.tags(self.word(words.states), words.choices))
+        hidden = (self.character(words.characters) + rows(context, words.spelling["owner"])).relu()
+        return hidden + self.hidden(hidden).relu()
 
-@lru_cache(maxsize=1 << 17)
-def _aligned(form: str, lemma: str) -> list[Edit]:
-    return [LOWER if edit == LOWER else edit for edit in find_edits(form, lemma)]
+    def _stops(self, hidden: Tensor, words: LemmaInput) -> Tensor:
+        """(W, longest): each character's score as the last of the stem."""
+        grid, lengths = words.spelling["grid"], words.spelling["lengths"]
+        outside = torch.arange(grid.size(1), device=grid.device) >= lengths.unsqueeze(1)
+        return rows(self.stop(hidden), grid).squeeze(2).masked_fill(outside, _IMPOSSIBLE)

@@ -47,4 +47,4 @@ def write_greedily(coder: WordCoder, words: LemmaInput, step: Step) -> Guesses:
         "".join(letters[s] if s < size else text[s - size] for s in row)
         for text, row in zip(words.texts, written[:, : number + 1].tolist(), strict=True)
     ]
-    return Guesses(lemmas, totals.exp().cpu().numpy(), {})
+    return Guesses(lemmas, totals.exp().cpu().numpy())

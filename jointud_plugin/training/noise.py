@@ -1,0 +1,66 @@
+"""Altered copies of training sentences, to prepare a model for text unlike its treebank."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from os.path import commonprefix
+from random import Random
+from unicodedata import category, normalize
+
+from jointud_plugin.ud.examples import Example
+
+_RARE = 10
+"""A word that occurs at most this often is much like those that training never sees."""
+_ENDING = 3
+"""An invented word keeps at least this many of the real one's last letters, in NFD."""
+
+
+def recased(example: Example, generator: Random) -> Example:
+    """In a headline's capitals, which most treebanks have too few of to learn."""
+    change = generator.choice([str.upper, lambda form: form[0].upper() + form[1:]])
+    return replace(example, form=[normalize("NFC", change(form)) for form in example.form])
+
+
+class WordInventor:
+    """Gives a share of the rare words the first letters of another, in form and lemma alike.
+
+    A network soon knows every training word by its spelling. Invented words keep it reading
+    endings and context, as it must for new words.
+    """
+
+    def __init__(self, examples: Sequence[Example], share: float) -> None:
+        counts = Counter(form.lower() for example in examples for form in example.form)
+        self._donors = [form for form, count in counts.items() if count <= _RARE and _is_word(form)]
+        self._rare, self._share = set(self._donors), share
+        self._replaceable = cache(_replaceable)
+
+    def __call__(self, example: Example, generator: Random) -> Example:
+        forms, lemmas = list(example.form), list(example.lemma)
+        for index, (form, lemma) in enumerate(zip(forms, lemmas, strict=True)):
+            if form.lower() in self._rare and generator.random() < self._share:
+                if most := self._replaceable(form, lemma):
+                    size = generator.randint((most + 1) // 2, most)
+                    start = generator.choice(self._donors)[:size]
+                    forms[index] = _begun(form, start, size)
+                    lemmas[index] = lemma and _begun(lemma, start, size)
+        return replace(example, form=forms, lemma=lemmas)
+
+
+def _is_word(form: str) -> bool:
+    """Letters and, as in the scripts of India, their marks."""
+    return all(category(c)[0] in "LM" for c in form) and len(normalize("NFD", form)) > _ENDING
+
+
+def _replaceable(form: str, lemma: str) -> int:
+    """How many first letters can change without touching the ending, or what the lemma alters."""
+    size = len(commonprefix([form.lower(), (lemma or form).lower()])) - 1
+    while size > 0 and len(normalize("NFD", form[size:])) < _ENDING:
+        size -= 1
+    return max(size, 0)
+
+
+def _begun(word: str, start: str, size: int) -> str:
+    """`word` with `start` for its first `size` letters, in their case."""
+    letters = (new.upper() if old.isupper() else new for new, old in zip(start, word, strict=False))
+    return normalize("NFC", "".join(letters) + word[size:])
