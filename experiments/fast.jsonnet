@@ -12,13 +12,13 @@
     },
     embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4, scale: 4 } },
     word_dim: 252,
-    word_input_dropout: 0.2,
+    word_input_dropout: 0.05,
     token_dropout: 0.05,
     // Export adds two units, and 128 suit a processor's vectors.
     encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 126, dropout: 0.25, variational: true },
-    upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03 },
-    xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
-    feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.03, share_parts: true },
+    upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.01 },
+    xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.01, share_parts: true },
+    feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.01, share_parts: true },
     lemma: { type: 'edits', weight: 2.0, lexicon: true },
     neighbours: { weight: 0.4 },  // For training only.
     agreement: 4.0,

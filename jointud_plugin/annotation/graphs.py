@@ -35,7 +35,7 @@ class Graph:
 
 
 class GraphNetwork:
-    batch_words = 1024
+    batch_words = 640
 
     def __init__(self, scheme: Scheme, graphs: Mapping[str, Graph]) -> None:
         self.scheme = scheme
@@ -51,17 +51,18 @@ class GraphNetwork:
         self._words.add(chain.from_iterable(sentences))
 
     def score(self, sentences: Sequence[Sequence[str]]) -> "GraphScores":
-        words, forms = self._words, list(chain.from_iterable(sentences))
-        lengths = list(map(len, sentences))
-        outputs = self.graphs["sentences"]({"vectors": words.vectors(forms), **layout(lengths)})
-        return GraphScores(self, words, forms, lengths, outputs)
+        words, lengths = self._words, list(map(len, sentences))
+        ids, inputs = words.ids(list(chain.from_iterable(sentences))), layout(lengths)
+        # The graph picks its vectors from the whole store, which saves copying them out.
+        inputs.update(vectors=words.vectors, slots=ids[inputs["slots"]])
+        return GraphScores(self, words, ids, lengths, self.graphs["sentences"](inputs))
 
 
 @dataclass
 class GraphScores:
     network: GraphNetwork
     words: WordStore
-    forms: list[str]
+    ids: np.ndarray
     lengths: list[int]
     outputs: Arrays
 
@@ -73,7 +74,7 @@ class GraphScores:
         assert coder is not None
         spelling = coder.words.spell(texts)
         inputs = spelling | {
-            "spelled": self.words.characters([self.forms[position] for position in positions]),
+            "spelled": self.words.characters(self.ids[positions], spelling),
             "states": self.outputs["states"][positions],
             "choices": choices,
         }

@@ -1,58 +1,79 @@
 """What the network makes of a word out of context, computed once for all its occurrences."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import count
+from threading import Lock
 
 import numpy as np
 
 from jointud_plugin.coding.batches import batches
-from jointud_plugin.coding.words import MAX_CHARACTERS, Arrays, WordCoder, clip
+from jointud_plugin.coding.words import MAX_CHARACTERS, Arrays, WordCoder, character_rows, clip
 
-_MAX_BYTES = 90_000_000
+_MAX_BYTES = 80_000_000
 _CHARACTERS_PER_CALL = 1024
 """Few enough that a layer's values stay in the processor's cache."""
 
 
-class WordStore:
-    """Rows are kept as bytes, which are quicker to join than arrays."""
+class _Table:
+    """Rows that are only ever added to, so that they can be read without a lock."""
 
+    def __init__(self) -> None:
+        self.rows = np.empty(0)
+        self.length = 0
+
+    def extend(self, new: np.ndarray) -> None:
+        end = self.length + len(new)
+        if end > len(self.rows):
+            # The system backs an array with memory only as it is written, so room is free.
+            room = max(2 * end, _MAX_BYTES // new[0].nbytes)
+            larger = np.empty((room, *new.shape[1:]), new.dtype)
+            if self.length:
+                larger[: self.length] = self.rows[: self.length]
+            self.rows = larger
+        self.rows[self.length : end] = new
+        self.length = end
+
+
+class WordStore:
     def __init__(self, coder: WordCoder, graph: Callable[[Arrays], Arrays]) -> None:
         self._coder, self._graph = coder, graph
-        self._vectors: dict[str, bytes] = {}
-        self._characters: dict[str, bytes] = {}
-        self._character_dim = self._size = 0
+        self._ids: dict[str, int] = {}
+        self._vectors, self._starts, self._characters = _Table(), _Table(), _Table()
+        self._size = 0
+        self._lock = Lock()
 
     def is_full(self) -> bool:
         return self._size > _MAX_BYTES
 
     def add(self, forms: Iterable[str]) -> None:
-        new = sorted(set(forms).difference(self._vectors), key=len)
+        new = sorted(set(forms).difference(self._ids), key=len)
         lengths = [min(len(form), MAX_CHARACTERS) for form in new]
         for batch in batches(range(len(new)), lengths, _CHARACTERS_PER_CALL):
             self._compute(new[batch[0] : batch[-1] + 1])
 
-    def vectors(self, forms: Sequence[str]) -> np.ndarray:
-        """(N, dim)."""
+    def ids(self, forms: Sequence[str]) -> np.ndarray:
+        """The rows (N) of `vectors` that stand for the forms."""
         try:
-            joined = b"".join(map(self._vectors.__getitem__, forms))
+            return np.fromiter(map(self._ids.__getitem__, forms), np.int64, len(forms))
         except KeyError:
             self.add(forms)
-            return self.vectors(forms)
-        return np.frombuffer(joined, np.float32).reshape(len(forms), -1)
+            return self.ids(forms)
 
-    def characters(self, forms: Sequence[str]) -> np.ndarray:
-        """The states (C, dim) of the characters of forms whose `vectors` have been asked for."""
-        joined = b"".join(map(self._characters.__getitem__, forms))
-        return np.frombuffer(joined, np.float16).reshape(-1, self._character_dim)
+    @property
+    def vectors(self) -> np.ndarray:
+        return self._vectors.rows
+
+    def characters(self, ids: np.ndarray, spelling: Arrays) -> np.ndarray:
+        """The states (C, dim) of the characters of W words, which `spelling` lays out."""
+        return self._characters.rows.take(character_rows(self._starts.rows[ids], spelling), axis=0)
 
     def _compute(self, forms: list[str]) -> None:
         inputs = self._coder.encode(list(map(clip, forms)))
         outputs = self._graph(inputs)
-        self._size += sum(map(len, forms)) + sum(values.nbytes for values in outputs.values())
-        if (states := outputs.get("spelled")) is not None:
-            self._character_dim, data = states.shape[1], states.tobytes()
-            edges = pairwise([*(inputs["grid"][:, 0] * states[0].nbytes).tolist(), len(data)])
-            self._characters.update(zip(forms, [data[a:b] for a, b in edges], strict=True))
-        vectors = outputs["vectors"]
-        rows = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
-        self._vectors.update(zip(forms, rows, strict=True))
+        with self._lock:
+            if "spelled" in outputs:
+                self._starts.extend(inputs["grid"][:, 0] + self._characters.length)
+                self._characters.extend(outputs["spelled"])
+            self._vectors.extend(outputs["vectors"])
+            self._ids.update(zip(forms, count(self._vectors.length - len(forms))))
+            self._size += sum(map(len, forms)) + sum(values.nbytes for values in outputs.values())

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count, repeat
+from operator import not_
 
 from jointud_plugin.coding.tags import Tags
 
@@ -25,12 +27,11 @@ class Lexicon:
 
     def look_up(self, forms: Sequence[str], tags: Sequence[Tags]) -> list[str]:
         """The lemma of each word by all its tags, or by its UPOS if that settles it; else empty."""
-        by_tags, by_upos = self._by_tags, self._by_upos
-        return [
-            by_tags.get(key, _NO_ENTRIES).get(form)
-            or by_upos.get(key[0], _NO_ENTRIES).get(form, "")
-            for form, key in zip(forms, tags, strict=True)
-        ]
+        tables = map(self._by_tags.get, tags, repeat(_NO_ENTRIES))
+        lemmas = list(map(dict.get, tables, forms, repeat("")))
+        for index in compress(count(), map(not_, lemmas)):
+            lemmas[index] = self._by_upos.get(tags[index][0], _NO_ENTRIES).get(forms[index], "")
+        return lemmas
 
     def analyses(self, form: str) -> Sequence[tuple[Tags, str]]:
         """Every (tags, lemma) that `form` had in training."""

@@ -69,8 +69,8 @@ class TagCoder:
             choices[:, index] = scores[:, span].argmax(axis=1)
         if self.agreement and len(self.slots) > 1 and self.combinations:
             # Where the best labels are a known combination, no other can score higher.
-            known = self._known_keys
-            odd = np.array([i for i, key in enumerate(_keys(choices)) if key not in known], int)
+            known = np.fromiter(map(self._known_keys.__contains__, _keys(choices)), bool)
+            odd = np.flatnonzero(~known)
             totals = self._totals(scores[odd])
             free = np.take_along_axis(scores[odd], choices[odd] + self._offsets, 1).sum(axis=1)
             close = totals.max(axis=1) + self.agreement > free

@@ -28,6 +28,12 @@ def number(entries: Sequence[str], start: int = 0) -> dict[str, int]:
     return dict(zip(entries, range(start, start + len(entries)), strict=True))
 
 
+def character_rows(starts: np.ndarray, spelling: Arrays) -> np.ndarray:
+    """Where the characters (C) of `spelling` are in a table in which its words have `starts`."""
+    owner = spelling["owner"]
+    return (starts - spelling["grid"][:, 0])[owner] + np.arange(len(owner))
+
+
 @dataclass
 class WordCoder:
     alphabet: list[str]

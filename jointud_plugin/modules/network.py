@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from jointud_plugin.coding.batches import layout
 from jointud_plugin.coding.edits import Guesses
 from jointud_plugin.coding.scheme import Scheme
-from jointud_plugin.coding.words import Arrays, clip, number
+from jointud_plugin.coding.words import Arrays, character_rows, clip, number
 from jointud_plugin.modules.characters.base import CharacterEncoder
 from jointud_plugin.modules.embedders.base import SentenceEmbedder, WordEmbedder
 from jointud_plugin.modules.head import Tensors, rows
@@ -116,10 +116,10 @@ class TorchNetwork(nn.Module):
     def forward(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
         forms = list(map(clip, chain.from_iterable(sentences)))
         distinct = number(list(dict.fromkeys(forms)))
-        words = self.tensors(self.scheme.words.encode(list(distinct)))
-        word_of = torch.tensor([distinct[form] for form in forms], device=self.device)
-        vectors, characters = self.words(words)
-        vectors = rows(vectors, word_of)
+        words = self.scheme.words.encode(list(distinct))
+        word_of = np.array([distinct[form] for form in forms])
+        vectors, characters = self.words(self.tensors(words))
+        vectors = rows(vectors, torch.from_numpy(word_of).to(self.device))
         if self.sentence_embedder:
             vectors = torch.cat([vectors, self.sentence_embedder(sentences)], dim=1)
         lengths = list(map(len, sentences))
@@ -151,23 +151,27 @@ class Encoded:
     directions: Tensor | None
     characters: Tensor
     """The states of the distinct words' characters."""
-    starts: Tensor
+    starts: np.ndarray
     """(N): where each word's characters begin."""
 
     def lemma_input(
         self, positions: list[int], texts: list[str], choices: np.ndarray
     ) -> LemmaInput:
         network = self.network
-        spelling = network.tensors(network.scheme.words.spell(texts))
-        chosen = torch.tensor(positions, device=network.device)
-        shift = (self.starts[chosen] - spelling["grid"][:, 0])[spelling["owner"]]
+        spelling = network.scheme.words.spell(texts)
+        arrays = {
+            "characters": character_rows(self.starts[positions], spelling),
+            "words": np.array(positions),
+            "choices": choices,
+        }
+        characters, words, tags = network.tensors(arrays).values()
         return LemmaInput(
             texts,
-            spelling,
+            network.tensors(spelling),
             network.words.characters.embedding,
-            rows(self.characters, shift + torch.arange(len(shift), device=shift.device)),
-            rows(self.states, chosen),
-            torch.from_numpy(choices).to(network.device),
+            rows(self.characters, characters),
+            rows(self.states, words),
+            tags,
         )
 
     @torch.no_grad()

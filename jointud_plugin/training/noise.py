@@ -12,7 +12,7 @@ from jointud_plugin.ud.examples import Example
 
 _RARE = 10
 """A word that occurs at most this often is much like those that training never sees."""
-_ENDING = 3
+_ENDING = 2
 """An invented word keeps at least this many of the real one's last letters, in NFD."""
 
 
@@ -49,7 +49,7 @@ class WordInventor:
 
 def _is_word(form: str) -> bool:
     """Letters and, as in the scripts of India, their marks."""
-    return all(category(c)[0] in "LM" for c in form) and len(normalize("NFD", form)) > _ENDING
+    return all(category(c)[0] in "LM" for c in form) and len(normalize("NFD", form)) > _ENDING + 1
 
 
 def _replaceable(form: str, lemma: str) -> int:

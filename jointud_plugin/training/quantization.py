@@ -64,6 +64,7 @@ class _Rewriter:
         self._weights = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self._nodes: list[NodeProto] = []
         self._producers = {node.output[0]: node for node in model.graph.node}
+        self._inputs = {value.name for value in model.graph.input}
         self._converted: dict[tuple[str, float, float], str] = {}
 
     def rewritten(self) -> bytes:
@@ -104,10 +105,14 @@ class _Rewriter:
         return output
 
     def _quantized(self, name: str, step: float, offset: int) -> str:
-        """Values that are only being rearranged are rounded first: bytes are quicker to move."""
+        """Values that are only being rearranged are rounded first: bytes are quicker to move.
+
+        Not so a graph's inputs, which may be tables of which it reads little.
+        """
         if (key := (name, step, offset)) not in self._converted:
             producer = self._producers.get(name)
-            if producer and producer.op_type in ("Concat", "Flatten", "Gather", "Reshape"):
+            moves = producer and producer.op_type in ("Concat", "Flatten", "Gather", "Reshape")
+            if producer and moves and producer.input[0] not in self._inputs:
                 data = len(producer.input) if producer.op_type == "Concat" else 1
                 inputs = [self._quantized(source, step, offset) for source in producer.input[:data]]
                 settings = {a.name: helper.get_attribute_value(a) for a in producer.attribute}
