@@ -7,6 +7,7 @@ from helpers import build, conllu, fit, write
 from jointud_plugin import JointUDError
 from jointud_plugin.coding.batches import layout
 from jointud_plugin.coding.decoding import decode
+from jointud_plugin.modules.characters.ngrams import distances
 from jointud_plugin.modules.layers import Dropout
 from jointud_plugin.training.dev_runs import run_over
 from jointud_plugin.training.export import export
@@ -35,6 +36,7 @@ COMBINATIONS = {
         "parser": None,
         "embedders.words": None,
     },
+    "convolutions": {"encoder.layers": 1, "encoder.convolutions": 2},
     "lstm stack": {
         "encoder": {"type": "lstm_stack", "layers": 1, "dropout": 0.1, "variational": True}
     },
@@ -128,6 +130,16 @@ def test_a_heads_weight_scales_its_loss():
 
     (low, tree), (high, _) = loss(1), loss(3)
     assert high - low == pytest.approx(2 * tree, rel=1e-4)
+
+
+def test_an_ngram_has_a_vector_only_if_two_words_share_it(tmp_path):
+    treebank = write(tmp_path / "t", conllu("abcd a X, Abce a X, xyz a X, xyz a X"))
+    model, _ = build(treebank=treebank, **{"model.characters.ngrams": [3]})
+    ngrams, coder = model.eval().network.words.characters.ngrams, model.network.scheme.words
+    ngrams.table.weight.data[1:] = 1
+    ids, before, after = distances(model.network.tensors(coder.spell(["abcd", "xyz"])))
+    known = ngrams(torch.zeros(len(ids), 1), ids, before, after).any(dim=1)
+    assert known[after > 0].tolist() == [True, True, False, False, False, False, False]
 
 
 def test_dropout_keeps_its_rate_and_the_mean():
