@@ -13,6 +13,6 @@
     encoder+: { layers: 2, dropout: 0.3 },
     neighbours: null,  // The transformer has seen them.
   },
-  data_loader+: { words_per_batch: 350, invented_words: 0 },  // Its features are of the real words.
+  data_loader+: { words_per_batch: 350 },
   trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },
 }

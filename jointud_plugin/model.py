@@ -134,14 +134,16 @@ class JointUD(Model):
         self._losses: Counter[str] = Counter()
         self._counts = np.zeros((len(METRICS), 2))
 
-    def forward(self, sentences: Sequence[Example]) -> dict[str, Any]:
+    def forward(
+        self, sentences: Sequence[Example], unaltered: Sequence[Example] = ()
+    ) -> dict[str, Any]:
         """The `loss` and, out of training, each predicted column as one list for each sentence."""
         if not sentences:  # A worker's share of the last validation batches may be empty.
             return {}
         forms, gold = [sentence.form for sentence in sentences], concatenate(sentences)
         halved = self.training and self._bfloat16 and has_fast_bfloat16(self.network.device)
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
-            encoded = self.network(forms)
+            encoded = self.network(forms, [sentence.form for sentence in unaltered])
             terms = loss_terms(encoded, gold, self._loss_per_sentence)
         nothing = 0.0 * encoded.states[0, 0].float()  # A batch may have no gold value at all.
         output = {"loss": sum((weight * loss for weight, loss in terms.values()), nothing)}

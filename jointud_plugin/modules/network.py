@@ -113,7 +113,10 @@ class TorchNetwork(nn.Module):
         scores = [head(states, places) for head in self.tags.values()]
         return torch.cat(scores, dim=1) if scores else states[:, :0]
 
-    def forward(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
+    def forward(
+        self, sentences: Sequence[Sequence[str]], unaltered: Sequence[Sequence[str]] = ()
+    ) -> "Encoded":
+        """If training has altered the words, a sentence embedder reads them `unaltered`."""
         forms = list(map(clip, chain.from_iterable(sentences)))
         distinct = number(list(dict.fromkeys(forms)))
         words = self.scheme.words.encode(list(distinct))
@@ -121,7 +124,7 @@ class TorchNetwork(nn.Module):
         vectors, characters = self.words(self.tensors(words))
         vectors = rows(vectors, torch.from_numpy(word_of).to(self.device))
         if self.sentence_embedder:
-            vectors = torch.cat([vectors, self.sentence_embedder(sentences)], dim=1)
+            vectors = torch.cat([vectors, self.sentence_embedder(unaltered or sentences)], dim=1)
         lengths = list(map(len, sentences))
         places = self.tensors(layout(lengths))
         starts = words["grid"][word_of, 0]

@@ -59,15 +59,15 @@ class SentenceLoader(DataLoader):
         found = [batch for _ in range(self._passes) for batch in self._one_pass(generator)]
         # A worker that ran out first would end the epoch for all.
         found += [found[0] if self._shuffle else []] * (-len(found) % self._workers)
-        return ({"sentences": batch} for batch in found[self._rank :: self._workers])
+        return (
+            {"sentences": [self._altered(e, generator) for e in batch], "unaltered": batch}
+            for batch in found[self._rank :: self._workers]
+        )
 
     def _one_pass(self, generator: random.Random) -> list[list[Example]]:
         keys = [length + self._shuffle * generator.uniform(-1, 1) for length in self._lengths]
         order = iter(sorted(range(len(keys)), key=keys.__getitem__))
-        found = [
-            [self._altered(self._examples[next(order)], generator) for _ in range(size)]
-            for size in self._sizes
-        ]
+        found = [[self._examples[next(order)] for _ in range(size)] for size in self._sizes]
         if self._shuffle:
             generator.shuffle(found)
         return found

@@ -69,7 +69,6 @@ class TransformerEmbedder(SentenceEmbedder):
         self.projection = Linear(shape[1], dim)
         self.output_dim = dim
         self._features: dict[tuple[str, ...], Tensor] = {}
-        self._caseless: dict[str, Tensor] = {}
         self._placed: torch.device | None = None
 
     def forward(self, sentences: Sequence[Sequence[str]]) -> Tensor:
@@ -90,7 +89,7 @@ class TransformerEmbedder(SentenceEmbedder):
             for sentence, own in zip(
                 sentences, features.split(list(map(len, sentences))), strict=True
             ):
-                self._features[tuple(sentence)] = self._caseless[_caseless(sentence)] = own
+                self._features[tuple(sentence)] = own
         if not self.mean.any():  # The first call, which has the training data.
             sample = features[:: len(features) // 10_000 + 1].float()
             self.mean.copy_(sample.mean(0))
@@ -110,9 +109,6 @@ class TransformerEmbedder(SentenceEmbedder):
 
     def _frozen(self, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
         found = [self._features.get(tuple(sentence)) for sentence in sentences]
-        if self.training:  # A sentence whose case was changed for training is not worth a new run.
-            pairs = zip(sentences, found, strict=True)
-            found = [self._caseless.get(_caseless(s)) if own is None else own for s, own in pairs]
         # bfloat16 rounds coarsely enough for the shape of a batch to show in the result.
         per_call = 1 if has_fast_bfloat16(self.mix.device) else _PIECES_PER_CALL
         missing = [sentence for sentence, own in zip(sentences, found, strict=True) if own is None]
@@ -127,10 +123,6 @@ class TransformerEmbedder(SentenceEmbedder):
             self._placed = device
         with torch.autocast("cpu", enabled=False):
             return self._pieces(sentences, pieces_per_call)
-
-
-def _caseless(sentence: Sequence[str]) -> str:
-    return "\t".join(sentence).casefold()
 
 
 def _open(
