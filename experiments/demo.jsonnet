@@ -6,7 +6,7 @@ local fixtures = std.strReplace(std.thisFile, 'demo.jsonnet', '../fixtures/');
   model+: {
     characters+: { dim: 48, layers: 2 },
     word_dim: 64,
-    encoder+: { layers: 2, convolutions: 1, hidden_dim: 48, dropout: 0.2 },
+    encoder+: { layers: 2, hidden_dim: 48, dropout: 0.2 },
     lemma+: { hidden_dim: 64 },
     parser+: { arc_dim: 64, label_dim: 24 },
   },

@@ -1,13 +1,14 @@
 """Altered copies of training sentences, to prepare a model for text unlike its treebank."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from os.path import commonprefix
 from random import Random
 from unicodedata import category, normalize
 
+from jointud_plugin.training.paradigms import Paradigms, Word
 from jointud_plugin.ud.examples import Example
 
 _RARE = 10
@@ -23,28 +24,38 @@ def recased(example: Example, generator: Random) -> Example:
 
 
 class WordInventor:
-    """Gives a share of the rare words the first letters of another, in form and lemma alike.
+    """Puts words that training never saw in the place of rare ones, in form and lemma alike.
 
     A network soon knows every training word by its spelling. Invented words keep it reading
-    endings and context, as it must for new words.
+    stems, endings and context, as it must for new words. A rare word has the chance `share` of
+    each of two changes: the stem of another lemma that inflects like it, and new first letters.
     """
 
     def __init__(self, examples: Sequence[Example], share: float) -> None:
         counts = Counter(form.lower() for example in examples for form in example.form)
         self._donors = [form for form, count in counts.items() if count <= _RARE and _is_word(form)]
         self._rare, self._share = set(self._donors), share
+        self._paradigms = Paradigms(word for example in examples for word in _words(example))
         self._replaceable = cache(_replaceable)
 
     def __call__(self, example: Example, generator: Random) -> Example:
         forms, lemmas = list(example.form), list(example.lemma)
-        for index, (form, lemma) in enumerate(zip(forms, lemmas, strict=True)):
-            if form.lower() in self._rare and generator.random() < self._share:
-                if most := self._replaceable(form, lemma):
-                    size = generator.randint((most + 1) // 2, most)
-                    start = generator.choice(self._donors)[:size]
-                    forms[index] = _begun(form, start, size)
-                    lemmas[index] = lemma and _begun(lemma, start, size)
+        for index, word in enumerate(_words(example)):
+            form, lemma = word[:2]
+            if form.lower() not in self._rare:
+                continue
+            if generator.random() < self._share:
+                form, lemma = self._paradigms.analogue(word, generator)
+            if generator.random() < self._share and (most := self._replaceable(form, lemma)):
+                size = generator.randint((most + 1) // 2, most)
+                start = generator.choice(self._donors)[:size]
+                form, lemma = _begun(form, start, size), lemma and _begun(lemma, start, size)
+            forms[index], lemmas[index] = normalize("NFC", form), normalize("NFC", lemma)
         return replace(example, form=forms, lemma=lemmas)
+
+
+def _words(example: Example) -> Iterator[Word]:
+    return zip(example.form, example.lemma, example.upos, example.xpos, example.feats, strict=True)
 
 
 def _is_word(form: str) -> bool:
@@ -63,4 +74,4 @@ def _replaceable(form: str, lemma: str) -> int:
 def _begun(word: str, start: str, size: int) -> str:
     """`word` with `start` for its first `size` letters, in their case."""
     letters = (new.upper() if old.isupper() else new for new, old in zip(start, word, strict=False))
-    return normalize("NFC", "".join(letters) + word[size:])
+    return "".join(letters) + word[size:]

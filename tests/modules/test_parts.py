@@ -36,7 +36,6 @@ COMBINATIONS = {
         "parser": None,
         "embedders.words": None,
     },
-    "convolutions": {"encoder.layers": 1, "encoder.convolutions": 2},
     "lstm stack": {
         "encoder": {"type": "lstm_stack", "layers": 1, "dropout": 0.1, "variational": True}
     },

@@ -32,6 +32,14 @@ def test_an_invented_word_inflects_like_the_real_one(form, lemma):
     assert all(find_script(*pair) == find_script(form, lemma) for pair in made)
 
 
+def test_a_lemma_gets_the_forms_that_its_like_have():
+    real = example(("Flickorna", "flicka"))
+    others = example(("flickan", "flicka"), ("gatan", "gata"), ("huset", "hus"))
+    invent = WordInventor([real, others], 0.5)
+    made = {(new.form[0], new.lemma[0]) for new in (invent(real, Random(n)) for n in range(60))}
+    assert ("Gatorna", "gata") in made and all(lemma != "hus" for _, lemma in made)
+
+
 def test_common_words_numbers_and_irregular_words_stay():
     real = example(*[("eller", "eller")] * 11, ("12345", "12345"), ("bättre", "god"))
     assert WordInventor([real, example(("zzzzzz", ""))], 1.0)(real, Random(0)) == real

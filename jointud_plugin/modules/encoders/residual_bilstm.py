@@ -1,22 +1,16 @@
 """Bidirectional LSTMs with residual connections."""
 
-import torch
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
 from jointud_plugin.modules.bidirectional import BidirectionalLstm, mirror_of
 from jointud_plugin.modules.encoders.dropout import SequenceDropout
-from jointud_plugin.modules.head import rows
 from jointud_plugin.modules.layers import Linear
 
 
 @Seq2SeqEncoder.register("residual_bilstm")
 class ResidualBiLstm(Seq2SeqEncoder):
-    """Each layer adds to the sum of the input and the layers before it.
-
-    `convolutions` are further layers that read a word and its two neighbours. One takes a third of
-    the time of an LSTM layer.
-    """
+    """Each layer adds to the sum of the input and the layers before it."""
 
     exportable = True
 
@@ -26,7 +20,6 @@ class ResidualBiLstm(Seq2SeqEncoder):
         *,
         hidden_dim: int = 128,
         layers: int = 2,
-        convolutions: int = 0,
         dropout: float = 0.33,
         variational: bool = False,
     ) -> None:
@@ -34,9 +27,6 @@ class ResidualBiLstm(Seq2SeqEncoder):
         self._input_dim, self._output_dim = input_dim, 2 * hidden_dim
         dims = [input_dim, *[self._output_dim] * layers][:layers]
         self.layers = nn.ModuleList(BidirectionalLstm(dim, hidden_dim) for dim in dims)
-        self.convolutions = nn.ModuleList(
-            Linear(3 * self._output_dim, self._output_dim) for _ in range(convolutions)
-        )
         same = input_dim == self._output_dim
         self.shortcut = nn.Identity() if same else Linear(input_dim, self._output_dim)
         self.dropout = SequenceDropout(dropout, variational)
@@ -54,9 +44,6 @@ class ResidualBiLstm(Seq2SeqEncoder):
             outputs.append(layer(dropped, mirror))
             states = states + outputs[-1]
             dropped = self.dropout(states)
-        for layer in self.convolutions:
-            states = states + layer(_windows(dropped, mask)).relu().view_as(states)
-            dropped = self.dropout(states)
         return dropped.transpose(0, 1), outputs[0].transpose(0, 1)
 
     def get_input_dim(self) -> int:
@@ -67,13 +54,3 @@ class ResidualBiLstm(Seq2SeqEncoder):
 
     def is_bidirectional(self) -> bool:
         return True
-
-
-def _windows(states: Tensor, mask: Tensor) -> Tensor:
-    """From (T, B, D) to (T * B, 3 * D): each word between its neighbours, or zeros for them."""
-    flat = states.flatten(0, 1)
-    own = torch.arange(1, flat.size(0) + 1, device=flat.device)
-    left = (own - mask.size(0)).clamp(min=0)
-    right = (own + mask.size(0)) * nn.functional.pad(mask[:, 1:].long(), (0, 1)).t().flatten()
-    index = torch.stack([left, own, right], dim=1)
-    return rows(torch.cat([torch.zeros_like(flat[:1]), flat]), index).flatten(1)
