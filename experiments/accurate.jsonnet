@@ -10,7 +10,7 @@
       dropout: 0.2,
     },
     word_dim: 128,
-    encoder+: { layers: 2, dropout: 0.3 },
+    encoder+: { layers: 2 },
     neighbours: null,  // The transformer has seen them.
   },
   data_loader+: { words_per_batch: 350 },

@@ -4,7 +4,7 @@ local fixtures = std.strReplace(std.thisFile, 'demo.jsonnet', '../fixtures/');
   train_data_path: fixtures + 'sv_demo-ud-train.conllu',
   validation_data_path: fixtures + 'sv_demo-ud-dev.conllu',
   model+: {
-    characters+: { dim: 48, layers: 2 },
+    characters+: { dim: 48 },
     word_dim: 64,
     encoder+: { layers: 2, hidden_dim: 48, dropout: 0.2 },
     lemma+: { hidden_dim: 64 },

@@ -5,7 +5,7 @@
     characters: {
       type: 'convolution',
       dim: 96,
-      layers: 3,
+      layers: 2,
       ngrams: [3, 5],
       dropout: 0.1,
       character_dropout: 0.03,
