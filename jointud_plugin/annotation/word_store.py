@@ -10,6 +10,7 @@ from jointud_plugin.coding.batches import batches
 from jointud_plugin.coding.words import MAX_CHARACTERS, Arrays, WordCoder, character_rows, clip
 
 _MAX_BYTES = 80_000_000
+_MAX_FIRST_ROWS = 1 << 20
 _CHARACTERS_PER_CALL = 1024
 """Few enough that a layer's values stay in the processor's cache."""
 
@@ -25,7 +26,7 @@ class _Table:
         end = self.length + len(new)
         if end > len(self.rows):
             # The system backs an array with memory only as it is written, so room is free.
-            room = max(2 * end, _MAX_BYTES // new[0].nbytes)
+            room = max(2 * end, min(2 * _MAX_BYTES // new[0].nbytes, _MAX_FIRST_ROWS))
             larger = np.empty((room, *new.shape[1:]), new.dtype)
             if self.length:
                 larger[: self.length] = self.rows[: self.length]

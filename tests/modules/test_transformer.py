@@ -5,11 +5,13 @@ import tarfile
 
 import pytest
 import torch
-from helpers import DEV, QUICK, annotated, build, conllu, rows, train, weights, write
+from helpers import DEV, QUICK, TRAIN, annotated, build, conllu, rows, train, weights, write
 from transformers import BertConfig, BertModel, BertTokenizerFast
 
 from jointud_plugin import Annotator, JointUDError
+from jointud_plugin.dataset_reader import TreebankReader
 from jointud_plugin.modules.embedders.word_pieces import WordPieces
+from jointud_plugin.training.data_loader import SentenceLoader
 
 
 @pytest.fixture
@@ -54,6 +56,9 @@ def test_frozen_features_are_computed_once(encoder, tmp_path, monkeypatch):
     again, _ = build(folder=str(tmp_path), **embedder(encoder))
     again.network.sentence_embedder.prepare([example.form for example in examples])
     assert model.eval()(examples)["loss"] == again.eval()(examples)["loss"]
+    noise = {"invented_words": 1.0, "case_noise": 0.5}
+    (batch,) = SentenceLoader(TreebankReader(max_instances=12), str(TRAIN), **noise)
+    assert batch["sentences"] != batch["unaltered"] and model.train()(**batch)["loss"].isfinite()
 
 
 def test_a_frozen_encoder_is_named_in_the_archive_not_stored(encoder, tmp_path):
