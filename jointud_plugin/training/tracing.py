@@ -38,6 +38,9 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
 
     def sentences(inputs: Tensors) -> Tensors:
         outputs = {"states": (states := network.encode(inputs["vectors"], inputs)[0])}
+        # The given slots are rows of `vectors`, which may be a whole store; the heads' are words.
+        mask = inputs["mask"]
+        inputs = inputs | {"slots": mask.long().flatten().cumsum(0).view_as(mask) - 1}
         if network.tags:
             outputs["tags"] = network.tag_scores(states, inputs)
         return outputs | ({"arcs": parser.arcs(states, inputs)} if parser else {})
