@@ -15,7 +15,15 @@ from jointud_plugin.training.export import export
 BARE = {"encoder.dropout": 0, "bfloat16": False, "lemma.lexicon": False, "agreement": 0}
 COMBINATIONS = {
     "default": {},
-    "attention": {"lemma": {"type": "attention", "hidden_dim": 32, "lexicon": False, "dropout": 0}},
+    "attention": {
+        "lemma": {
+            "type": "attention",
+            "weight": 3,
+            "hidden_dim": 64,
+            "lexicon": False,
+            "dropout": 0,
+        }
+    },
     "gru": {"lemma": {"type": "gru", "weight": 5}, "parser": None},
     "crf": {"upos": {"type": "crf"}, "xpos": {"type": "crf"}, "feats": {"type": "per_feature"}},
     "bilstm": {
