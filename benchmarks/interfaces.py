@@ -25,6 +25,8 @@ def main(interface: str, model: str, path: str) -> None:
         deque(annotator.stream(forms), 0)
     elif interface == "calls":
         deque((annotator.annotate(words) for words in forms), 0)
+    elif interface == "predict":
+        deque(annotator.annotate_blocks([path]), 0)
     else:
         deque(annotator.annotate_files([path]), 0)
     print(time.perf_counter() - start)
