@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from jointud_plugin.errors import JointUDError
@@ -23,7 +22,7 @@ _inherited: Function
 def threads(function: Function, workers: int) -> Iterator[Submit]:
     pool = futures.ThreadPoolExecutor(workers)
     try:
-        yield partial(pool.submit, function)
+        yield lambda argument: pool.submit(function, argument)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -39,7 +38,7 @@ def processes(function: Function, workers: int) -> Iterator[Submit]:
 
     pool = futures.ProcessPoolExecutor(workers, get_context("fork"), _begin, (function,))
     try:
-        yield partial(pool.submit, _call)
+        yield lambda argument: pool.submit(_call, argument)
     except futures.BrokenExecutor:
         raise JointUDError("a worker was killed; if memory ran out, lower --threads") from None
     finally:
