@@ -1,10 +1,13 @@
 """An epoch's cost on one core: with and without the paper's decoder, and on tenfold data."""
 
 import argparse
+import gc
 import tempfile
-import time
 import warnings
+from itertools import count
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 from typing import Any
 
 import torch
@@ -19,7 +22,7 @@ EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 
 
 def epoch_seconds(experiment: str, treebank: str, changes: dict[str, Any]) -> float:
-    """The second pass over the training data: the first also compiles kernels."""
+    """The median of three passes over the training data, after one that compiles kernels."""
     config = with_sources(
         read_jsonnet(str(EXPERIMENTS / experiment)), Sources(treebank, dev=treebank)
     )
@@ -31,10 +34,11 @@ def epoch_seconds(experiment: str, treebank: str, changes: dict[str, Any]) -> fl
         trainer = TrainModel.from_params(
             Params(settings), serialization_dir=folder, local_rank=0
         ).trainer
+        epochs = count(1)
         trainer._train_epoch(0)
-        start = time.perf_counter()
-        trainer._train_epoch(1)
-        return time.perf_counter() - start
+        return median(
+            repeat(lambda: trainer._train_epoch(next(epochs)), gc.enable, number=1, repeat=3)
+        )
 
 
 def main() -> None:
