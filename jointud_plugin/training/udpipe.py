@@ -20,6 +20,9 @@ from jointud_plugin.training.multiword import learn_rules
 from jointud_plugin.ud.files import write_text
 from jointud_plugin.ud.treebanks import DataPath, read_data
 
+_TAGS_ONLY = "models=1;use_lemma=0;provide_lemma=0"
+"""The first of the two taggers in UDPipe's baselines. Its parser reads nothing of the second."""
+
 
 class UDPipeTraining(FromParams):
     """The `udpipe` block of an experiment. Options are in UDPipe's own `name=value;...` form."""
@@ -31,7 +34,7 @@ class UDPipeTraining(FromParams):
         parser: bool = False,
         multiword_context: bool = True,
         tokenizer_options: str = "",
-        tagger_options: str = "models=2",
+        tagger_options: str = _TAGS_ONLY,
         parser_options: str = "",
     ) -> None:
         if file and not UDPipe(file).tokenizes:
