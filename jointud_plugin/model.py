@@ -152,7 +152,7 @@ class JointUD(Model):
             raise JointUDError("the loss is no longer a number; lower trainer.optimizer.lr")
         if self.training:
             return output
-        values = decode(self.network.scheme, forms, encoded).values
+        values = decode(self.network.scheme, [forms], [encoded]).values
         self._counts += tally(values, gold)
         ends = np.cumsum(encoded.lengths).tolist()
         spans = [slice(*edges) for edges in zip(chain([0], ends), ends, strict=False)]

@@ -1,14 +1,13 @@
 """A network that runs its exported graphs in ONNX Runtime."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import onnxruntime
 
 from jointud_plugin.annotation.word_store import WordStore
-from jointud_plugin.coding.batches import layout
+from jointud_plugin.coding.batches import Batch, forms_of, layout
 from jointud_plugin.coding.edits import Guesses, read_scripts
 from jointud_plugin.coding.scheme import Scheme
 from jointud_plugin.coding.words import Arrays
@@ -45,17 +44,17 @@ class GraphNetwork:
     def workers(self, threads: int) -> int:
         return min(threads, _MAX_WORKERS)
 
-    def expect(self, sentences: Sequence[Sequence[str]]) -> None:
+    def score(self, batches: Sequence[Batch]) -> Iterator["GraphScores"]:
         if self._words.is_full():  # Replaced, not cleared: another thread may be reading it.
             self._words = WordStore(self.scheme.words, self.graphs["words"])
-        self._words.add(chain.from_iterable(sentences))
-
-    def score(self, sentences: Sequence[Sequence[str]]) -> "GraphScores":
-        words, lengths = self._words, list(map(len, sentences))
-        ids, inputs = words.ids(list(chain.from_iterable(sentences))), layout(lengths)
-        # The graph picks its vectors from the whole store, which saves copying them out.
-        inputs.update(vectors=words.vectors, slots=ids[inputs["slots"]])
-        return GraphScores(self, words, ids, lengths, self.graphs["sentences"](inputs))
+        words = self._words
+        remaining = words.ids(forms_of(batches))
+        for sentences in batches:
+            inputs = layout(lengths := list(map(len, sentences)))
+            ids, remaining = remaining[: sum(lengths)], remaining[sum(lengths) :]
+            # The graph picks its vectors from the whole store, which saves copying them out.
+            inputs.update(vectors=words.vectors, slots=ids[inputs["slots"]])
+            yield GraphScores(self, words, ids, lengths, self.graphs["sentences"](inputs))
 
 
 @dataclass
@@ -67,7 +66,7 @@ class GraphScores:
     outputs: Arrays
 
     def tags(self) -> np.ndarray:
-        return self.outputs.get("tags", np.empty((sum(self.lengths), 0)))
+        return self.outputs.pop("tags", np.empty((sum(self.lengths), 0)))
 
     def lemmas(self, positions: list[int], texts: list[str], choices: np.ndarray) -> Guesses:
         coder = self.network.scheme.lemmas
@@ -81,7 +80,8 @@ class GraphScores:
         return read_scripts(coder.labels, texts, spelling, self.network.graphs["lemmas"](inputs))
 
     def arcs(self) -> list[np.ndarray]:
-        return [arcs[:n, :n] for arcs, n in zip(self.outputs["arcs"], self.lengths, strict=True)]
+        padded = self.outputs.pop("arcs")
+        return [arcs[:n, :n] for arcs, n in zip(padded, self.lengths, strict=True)]
 
     def relations(self, heads: np.ndarray) -> np.ndarray:
         inputs = {"states": self.outputs["states"], "heads": heads}

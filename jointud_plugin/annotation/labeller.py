@@ -1,5 +1,6 @@
 """Filling in the predicted columns of some sentences, as the user's options ask."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from unicodedata import normalize
@@ -8,7 +9,7 @@ import numpy as np
 
 from jointud_plugin.annotation.network import Network
 from jointud_plugin.annotation.user_lexicon import UserLexicon
-from jointud_plugin.coding.batches import batches
+from jointud_plugin.coding.batches import Batch, batches, forms_of
 from jointud_plugin.coding.calibration import Calibration, calibrate
 from jointud_plugin.coding.decoding import Analysis, Given, decode
 from jointud_plugin.ud.examples import head_of
@@ -47,24 +48,21 @@ class Labeller:
         """Change `sentences` in place, and give them back."""
         rows = sorted((sentence.words for sentence in sentences if sentence.words), key=len)
         forms = [[normalize("NFC", word[FORM]) for word in words] for words in rows]
-        self.network.expect(forms)
-        lengths = list(map(len, rows))
-        for batch in batches(
-            range(len(rows)), lengths, self.network.batch_words, self.max_sentences
-        ):
-            span = slice(batch[0], batch[-1] + 1)
-            self._label_batch(rows[span], forms[span])
+        cuts = batches(
+            range(len(rows)), list(map(len, rows)), self.network.batch_words, self.max_sentences
+        )
+        if rows:
+            self._fill(rows, [forms[cut[0] : cut[-1] + 1] for cut in cuts])
         return sentences
 
-    def _label_batch(self, sentences: list[list[Row]], forms: list[list[str]]) -> None:
+    def _fill(self, sentences: list[list[Row]], forms: Sequence[Batch]) -> None:
         words = list(chain.from_iterable(sentences))
         given = _given(sentences) if self.fill_gaps else None
         scores = self.network.score(forms)
         analysis = decode(self.network.scheme, forms, scores, given, self.confidence)
-        flat_forms = list(chain.from_iterable(forms))
-        overruled = self._overrule(words, flat_forms, analysis) if self.lexicon else {}
+        overruled = self._overrule(words, forms_of(forms), analysis) if self.lexicon else {}
         if self.confidence:
-            self._add_confidence(words, flat_forms, analysis, overruled)
+            self._add_confidence(words, forms_of(forms), analysis, overruled)
         indices = [COLUMNS.index(column) for column in analysis.values]
         span, columns = slice(min(indices), max(indices) + 1), []
         for index in range(span.start, span.stop):

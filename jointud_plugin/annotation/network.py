@@ -1,8 +1,9 @@
 """What the Annotator needs of a network, be it the torch model or its exported graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from jointud_plugin.coding.batches import Batch
 from jointud_plugin.coding.decoding import Scores
 from jointud_plugin.coding.scheme import Scheme
 
@@ -15,8 +16,5 @@ class Network(Protocol):
     def workers(self, threads: int) -> int:
         """Use `threads` cores, and say how many batches should be under way at once."""
 
-    def score(self, sentences: Sequence[Sequence[str]]) -> Scores:
-        """For non-empty sentences of forms in NFC. Safe to call from several threads."""
-
-    def expect(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Take notice of the sentences that the next calls of `score` will bring."""
+    def score(self, batches: Sequence[Batch]) -> Iterator[Scores]:
+        """Runs each batch when it is asked for. Safe to call from several threads."""

@@ -1,7 +1,7 @@
 """What the network makes of a word out of context, computed once for all its occurrences."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
+from itertools import count, repeat
 from threading import Lock
 
 import numpy as np
@@ -46,19 +46,17 @@ class WordStore:
     def is_full(self) -> bool:
         return self._size > _MAX_BYTES
 
-    def add(self, forms: Iterable[str]) -> None:
-        new = sorted(set(forms).difference(self._ids), key=len)
+    def ids(self, forms: Sequence[str]) -> np.ndarray:
+        """The rows (N) of `vectors` that stand for the forms, which are computed if need be."""
+        ids = np.fromiter(map(self._ids.get, forms, repeat(-1)), np.int64, len(forms))
+        positions = np.flatnonzero(ids < 0)
+        missing = [forms[position] for position in positions.tolist()]
+        new = sorted(set(missing), key=len)
         lengths = [min(len(form), MAX_CHARACTERS) for form in new]
         for batch in batches(range(len(new)), lengths, _CHARACTERS_PER_CALL):
             self._compute(new[batch[0] : batch[-1] + 1])
-
-    def ids(self, forms: Sequence[str]) -> np.ndarray:
-        """The rows (N) of `vectors` that stand for the forms."""
-        try:
-            return np.fromiter(map(self._ids.__getitem__, forms), np.int64, len(forms))
-        except KeyError:
-            self.add(forms)
-            return self.ids(forms)
+        ids[positions] = [self._ids[form] for form in missing]
+        return ids
 
     @property
     def vectors(self) -> np.ndarray:

@@ -1,10 +1,14 @@
 """Grouping sentences of like length, so that a long one does not pad its neighbours."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from jointud_plugin.coding.words import Arrays
+
+Batch = Sequence[Sequence[str]]
+"""Sentences of forms in NFC, none of them empty."""
 
 
 def batches(
@@ -21,6 +25,10 @@ def batches(
         batch.append(index)
     if batch:
         yield batch
+
+
+def forms_of(batches: Iterable[Batch]) -> list[str]:
+    return list(chain.from_iterable(chain.from_iterable(batches)))
 
 
 def layout(lengths: Sequence[int]) -> Arrays:

@@ -1,11 +1,15 @@
 """From a network's scores for some sentences to the values of their columns."""
 
-from collections.abc import Sequence
-from itertools import chain
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from jointud_plugin.coding.batches import Batch, forms_of
 from jointud_plugin.coding.edits import Guesses
 from jointud_plugin.coding.probabilities import chosen_probability
 from jointud_plugin.coding.scheme import Scheme
@@ -23,7 +27,7 @@ class Scores(Protocol):
     """A network's view of a batch. N counts the words of all its sentences, end to end."""
 
     def tags(self) -> np.ndarray:
-        """(N, labels of all slots)."""
+        """(N, labels of all slots). Asked for once, like `arcs`, so neither need be kept."""
 
     def lemmas(self, positions: list[int], texts: list[str], choices: np.ndarray) -> Guesses:
         """For the W words at `positions`, given their letters and label ids (W, slots)."""
@@ -52,37 +56,70 @@ class Analysis(NamedTuple):
 
 def decode(
     scheme: Scheme,
-    sentences: Sequence[Sequence[str]],
-    scores: Scores,
+    batches: Sequence[Batch],
+    scored: Iterable[Scores],
     given: Given | None = None,
     probabilities: bool = False,
 ) -> Analysis:
-    forms = list(chain.from_iterable(sentences))
-    analysis = Analysis({}, {})
+    """The analysis of all the batches' words, end to end.
 
-    tag_scores = scores.tags()
-    choices = scheme.tags.choose(tag_scores)
+    Words are looked up only when the network has finished: it would empty the processor's cache
+    of the dictionaries after each batch.
+    """
+    forms, start = forms_of(batches), 0
+    values: dict[str, list[str]] = defaultdict(list)
+    certainty: dict[str, list[np.ndarray]] = defaultdict(list)
+    chosen, starts, kept = [], [], []
+    for scores in scored:
+        tag_scores = scores.tags()
+        span = slice(start, start + len(tag_scores))
+        own = given and Given(given.lemmas[span], given.tags[span], given.heads[span])
+        chosen.append(_choose_tags(scheme, forms[span], tag_scores, own))
+        found = scheme.tags.probabilities(tag_scores, chosen[-1]) if probabilities else {}
+        if scheme.relations:
+            tree = _parse(scheme.relations, scores, own, probabilities)
+            found |= tree.probabilities
+            for column, cells in tree.values.items():
+                values[column] += cells
+        for column, shares in found.items():
+            certainty[column].append(shares)
+        starts.append(start)
+        kept.append(scores)
+        start = span.stop
+
+    choices = np.concatenate(chosen)
+    analysis = Analysis(dict(values), {c: np.concatenate(p) for c, p in certainty.items()})
+    tags = scheme.tags.decode(choices)
+    for index, column in enumerate(TAG_COLUMNS):
+        if column in scheme.columns:
+            analysis.values[column] = list(map(itemgetter(index), tags))
+
+    def guess(positions: list[int], texts: list[str]) -> Guesses:
+        edges = pairwise([*(bisect_left(positions, start) for start in starts), len(positions)])
+        return Guesses.joined(
+            scores.lemmas([p - start for p in positions[a:b]], texts[a:b], choices[positions[a:b]])
+            for scores, start, (a, b) in zip(kept, starts, edges, strict=True)
+            if a < b
+        )
+
+    if scheme.lemmas:
+        lemmas = scheme.lemmas.decode(forms, tags, guess)
+        analysis.values["lemma"], analysis.probabilities["lemma"] = lemmas
+    return analysis
+
+
+def _choose_tags(
+    scheme: Scheme, forms: Sequence[str], scores: np.ndarray, given: Given | None
+) -> np.ndarray:
+    choices = scheme.tags.choose(scores)
     if given and scheme.tags.slots:
         for index, (lemma, wanted) in enumerate(zip(given.lemmas, given.tags, strict=True)):
             if lemma or any(wanted):
                 seen = scheme.lexicon.analyses(forms[index])
                 bonus = _SEEN_WITH_LEMMA if lemma else _SEEN
                 bonuses = {tags: bonus for tags, known in seen if lemma in ("", known)}
-                choices[index] = scheme.tags.complete(tag_scores[index], wanted, bonuses)
-    tags = scheme.tags.decode(choices)
-    for column, values in zip(TAG_COLUMNS, zip(*tags, strict=True), strict=True):
-        if column in scheme.columns:
-            analysis.values[column] = values
-    if probabilities:
-        analysis.probabilities.update(scheme.tags.probabilities(tag_scores, choices))
-
-    if scheme.lemmas:
-        analysis.values["lemma"], analysis.probabilities["lemma"] = scheme.lemmas.decode(
-            forms, tags, lambda rest, texts: scores.lemmas(rest, texts, choices[rest])
-        )
-    if scheme.relations:
-        _parse(scheme.relations, scores, given, analysis, probabilities)
-    return analysis
+                choices[index] = scheme.tags.complete(scores[index], wanted, bonuses)
+    return choices
 
 
 def head_positions(heads: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
@@ -91,9 +128,8 @@ def head_positions(heads: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
     return np.where(heads > 0, starts + heads - 1, np.arange(len(heads)))
 
 
-def _parse(
-    labels: list[str], scores: Scores, given: Given | None, analysis: Analysis, probabilities: bool
-) -> None:
+def _parse(labels: list[str], scores: Scores, given: Given | None, probabilities: bool) -> Analysis:
+    analysis = Analysis({}, {})
     found: list[int] = []
     certainty = []
     matrices = scores.arcs()
@@ -120,3 +156,4 @@ def _parse(
     if probabilities:
         analysis.probabilities["head"] = np.concatenate(certainty)
         analysis.probabilities["deprel"] = chosen_probability(relations, choices)
+    return analysis

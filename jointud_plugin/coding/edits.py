@@ -3,7 +3,7 @@
 Where the stem stops and what follows it are one choice, so that no two endings are mixed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,16 @@ class Guesses(NamedTuple):
     probabilities: np.ndarray
     alternatives: Sequence[tuple[int, str]] = ()
     """Runners-up as (word, lemma), best first."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Guesses"]) -> "Guesses":
+        lemmas: list[str] = []
+        probabilities, alternatives = [], []
+        for part in parts:
+            alternatives += [(len(lemmas) + word, lemma) for word, lemma in part.alternatives]
+            lemmas += part.lemmas
+            probabilities.append(part.probabilities)
+        return cls(lemmas, np.concatenate(probabilities), alternatives)
 
 
 def find_script(form: str, lemma: str) -> Script:

@@ -71,8 +71,8 @@ class TagCoder:
             # Where the best labels are a known combination, no other can score higher.
             known = np.fromiter(map(self._known_keys.__contains__, _keys(choices)), bool)
             odd = np.flatnonzero(~known)
-            totals = self._totals(scores[odd])
-            free = np.take_along_axis(scores[odd], choices[odd] + self._offsets, 1).sum(axis=1)
+            totals = self._totals(scores := scores[odd])
+            free = np.take_along_axis(scores, choices[odd] + self._offsets, 1).sum(axis=1)
             close = totals.max(axis=1) + self.agreement > free
             choices[odd[close]] = self._known[totals.argmax(axis=1)[close]]
         return choices
@@ -83,7 +83,7 @@ class TagCoder:
         """The label ids (slots) of one word's best known combination that has `given`'s values."""
         wanted = self.encode([given])[0]
         fixed = wanted != IGNORED
-        totals = scores[self._known + self._offsets].sum(axis=1)
+        totals = self._totals(scores[None])[0]
         for tags, bonus in bonuses.items():
             if tags in self._combination_ids:
                 totals[self._combination_ids[tags]] += bonus
@@ -121,8 +121,8 @@ class TagCoder:
 
     def _totals(self, scores: np.ndarray) -> np.ndarray:
         totals = np.zeros((len(scores), len(self._known)), dtype=scores.dtype)
-        for labels in (self._known + self._offsets).T:
-            totals += scores[:, labels]
+        for labels in self._known_labels:
+            totals += scores.take(labels, axis=1)
         return totals
 
     @cached_property
@@ -136,6 +136,11 @@ class TagCoder:
     @cached_property
     def _known(self) -> np.ndarray:
         return self.encode(self.combinations)
+
+    @cached_property
+    def _known_labels(self) -> np.ndarray:
+        """(slots, combinations): where each label of each combination is in a row of scores."""
+        return np.ascontiguousarray((self._known + self._offsets).T)
 
     @cached_property
     def _combination_ids(self) -> dict[Tags, int]:

@@ -1,6 +1,6 @@
 """The network: embedding layers, feature extraction layers and output layers (the paper's §3)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,7 +9,7 @@ import torch
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
-from jointud_plugin.coding.batches import layout
+from jointud_plugin.coding.batches import Batch, layout
 from jointud_plugin.coding.edits import Guesses
 from jointud_plugin.coding.scheme import Scheme
 from jointud_plugin.coding.words import Arrays, character_rows, clip, number
@@ -130,16 +130,12 @@ class TorchNetwork(nn.Module):
         starts = words["grid"][word_of, 0]
         return Encoded(self, lengths, places, *self.encode(vectors, places), characters, starts)
 
-    def score(self, sentences: Sequence[Sequence[str]]) -> "Encoded":
-        with torch.no_grad():
-            return self(sentences)
+    def score(self, batches: Sequence[Batch]) -> Iterator["Encoded"]:
+        return map(torch.no_grad()(self.__call__), batches)
 
     def workers(self, threads: int) -> int:
         torch.set_num_threads(threads)
         return 1
-
-    def expect(self, sentences: Sequence[Sequence[str]]) -> None:
-        """There is nothing to prepare: each batch reads its own words."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Running a finished network over gold sentences, to check it and to calibrate it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,15 +35,18 @@ def run_over(
     network: Network, examples: Sequence[Example], max_sentences: int | None = None
 ) -> DevRun:
     examples = sorted(examples, key=len)
-    lengths, analyses = list(map(len, examples)), []
-    for batch in batches(range(len(examples)), lengths, network.batch_words, max_sentences):
-        forms = [examples[index].form for index in batch]
-        analyses.append(decode(network.scheme, forms, network.score(forms), probabilities=True))
-    columns = network.scheme.columns
+    lengths = list(map(len, examples))
+    cuts = batches(range(len(examples)), lengths, network.batch_words, max_sentences)
+    forms = [[examples[index].form for index in cut] for cut in cuts]
+    values: dict[str, list[str]] = defaultdict(list)
+    certainty = defaultdict(list)
+    for batch in forms:  # One at a time, since `decode` keeps the states of all that it is given.
+        analysis = decode(network.scheme, [batch], network.score([batch]), probabilities=True)
+        for column in network.scheme.columns:
+            values[column] += analysis.values[column]
+            certainty[column].append(analysis.probabilities[column])
     return DevRun(
-        concatenate(examples),
-        {c: [value for analysis in analyses for value in analysis.values[c]] for c in columns},
-        {c: np.concatenate([analysis.probabilities[c] for analysis in analyses]) for c in columns},
+        concatenate(examples), values, {c: np.concatenate(p) for c, p in certainty.items()}
     )
 
 

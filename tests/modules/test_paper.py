@@ -127,7 +127,7 @@ def test_decoding_feeds_back_its_own_output(tmp_path, feedback):
             previous = softmax if feedback == "softmax" else torch.eye(len(softmax))[best]
         expected.append((lemma, pytest.approx(probability, rel=1e-3)))
     choices = network.scheme.tags.encode([("", "", "")] * 3)
-    guesses = network.score([forms]).lemmas([0, 1, 2], forms, choices)
+    guesses = network([forms]).lemmas([0, 1, 2], forms, choices)
     assert list(zip(guesses.lemmas, guesses.probabilities, strict=True)) == expected
 
 

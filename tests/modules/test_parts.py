@@ -81,7 +81,8 @@ def test_even_an_untrained_decoder_spoils_nothing(decoder):
             "x" * 20_000,
         ]
     ]
-    lemmas = decode(model.network.scheme, forms, model.eval().network.score(forms)).values["lemma"]
+    network = model.eval().network
+    lemmas = decode(network.scheme, [forms], network.score([forms])).values["lemma"]
     assert all(lemmas) and not any("\0" in lemma or "UNKNOWN" in lemma for lemma in lemmas)
     assert "東京" in lemmas[1] and "ωμ" in lemmas[3].lower()
     assert [lemmas[i] for i in (2, 4, 5, 7)] == [forms[0][i] for i in (2, 4, 5, 7)]

@@ -26,8 +26,8 @@ def test_integer_graphs_are_close_and_blind_to_the_batch(network):
     rounded = GraphNetwork(network.scheme, {s: Graph(r.quantize()) for s, r in recorders.items()})
     assert run_over(rounded, TESTING).disagreement(reference) < 0.04
     forms = [example.form for example in TRAINING]  # Beyond the recorded ranges, too.
-    alone = np.concatenate([rounded.score([sentence]).tags() for sentence in forms])
-    assert np.array_equal(rounded.score(forms).tags(), alone)
+    alone = np.concatenate([scores.tags() for scores in rounded.score([[s] for s in forms])])
+    assert np.array_equal(next(rounded.score([forms])).tags(), alone)
 
 
 def test_costly_rounding_is_not_shipped(network, monkeypatch):
