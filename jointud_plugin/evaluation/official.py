@@ -71,9 +71,8 @@ def score(
     columns: Collection[str],
     source: PathLike,
 ) -> dict[str, float | None]:
-    sys.setrecursionlimit(
-        max(sys.getrecursionlimit(), 2 * MAX_WORDS)
-    )  # It walks trees by recursion.
+    # The scorer walks trees by recursion.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 2 * MAX_WORDS))
     try:
         found = udeval.evaluate(*(_load(side, "head" in columns) for side in (gold, predicted)))
     except udeval.UDError as error:

@@ -1,7 +1,11 @@
-"""torch's layers, made to train faster on a CPU."""
+"""torch's layers, made to run faster on a CPU."""
+
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
+
+_TYPICAL_ROWS = 64
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -43,6 +47,29 @@ def keras_lstm(input_dim: int, hidden_dim: int) -> nn.LSTM:
 class Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
         return linear(inputs, self.weight, self.bias)
+
+
+class FrozenLinear(nn.Module):
+    """In bfloat16 on a CPU, torch would rearrange a layer's weights at every call, not once."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+
+    @classmethod
+    def replace_in(cls, module: nn.Module) -> None:
+        for name, layer in list(module.named_modules()):
+            if type(layer) is nn.Linear:
+                module.set_submodule(name, cls(layer))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.dtype != torch.bfloat16 or not inputs.is_cpu:
+            return nn.functional.linear(inputs, self.weight, self.bias)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
+
+    @cached_property
+    def _packed(self) -> Tensor:
+        return torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
 
 
 class Dropout(nn.Dropout):

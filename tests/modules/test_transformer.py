@@ -11,6 +11,7 @@ from transformers import BertConfig, BertModel, BertTokenizerFast
 from jointud_plugin import Annotator, JointUDError
 from jointud_plugin.dataset_reader import TreebankReader
 from jointud_plugin.modules.embedders.word_pieces import WordPieces
+from jointud_plugin.modules.layers import FrozenLinear, has_fast_bfloat16
 from jointud_plugin.training.data_loader import SentenceLoader
 
 
@@ -82,3 +83,14 @@ def test_a_fine_tuned_encoder_changes_and_travels_with_the_archive(encoder, tmp_
     assert not torch.equal(weights(run)[f"network.sentence_embedder.tuned.{name}"], before)
     shutil.rmtree(encoder)
     assert Annotator.load(run).annotate(["Hunden", "sover"])[1]["upos"] != "_"
+
+
+def test_frozen_layers_compute_what_the_encoder_did(encoder):
+    model, ids = BertModel.from_pretrained(encoder), torch.arange(5, 17)[None]
+    if has_fast_bfloat16(model.device):
+        model.bfloat16()
+    with torch.no_grad():
+        expected = model(ids).last_hidden_state
+        FrozenLinear.replace_in(model)
+        assert isinstance(model.encoder.layer[0].output.dense, FrozenLinear)
+        torch.testing.assert_close(model(ids).last_hidden_state, expected, atol=0.03, rtol=0)

@@ -21,7 +21,7 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.modules.embedders.word_pieces import WordPieces
 from jointud_plugin.modules.inventory import Inventory
-from jointud_plugin.modules.layers import Dropout, Linear, has_fast_bfloat16
+from jointud_plugin.modules.layers import Dropout, FrozenLinear, Linear, has_fast_bfloat16
 from jointud_plugin.ud.files import write_text
 
 _RECORD = "encoder.json"
@@ -61,6 +61,8 @@ class TransformerEmbedder(SentenceEmbedder):
             inventory.trained,
         )
         self.tuned = self._pieces.encoder if fine_tune else None
+        if not fine_tune:
+            FrozenLinear.replace_in(self._pieces.encoder)
         shape = len(self._record["layers"]), self._pieces.encoder.config.hidden_size
         self.register_buffer("mean", torch.zeros(shape))
         self.register_buffer("deviation", torch.ones(shape))
