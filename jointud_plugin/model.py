@@ -156,7 +156,7 @@ class JointUD(Model):
         self._counts += tally(values, gold)
         ends = np.cumsum(encoded.lengths).tolist()
         spans = [slice(*edges) for edges in zip(chain([0], ends), ends, strict=False)]
-        return output | {c: [list(column[span]) for span in spans] for c, column in values.items()}
+        return output | {c: [column[span] for span in spans] for c, column in values.items()}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         """At an epoch's end: each task's loss and, for dev data, percentages and their mean."""

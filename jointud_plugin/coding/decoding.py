@@ -1,8 +1,8 @@
 """From a network's scores for some sentences to the values of their columns."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple, Protocol
@@ -46,12 +46,23 @@ class Given(NamedTuple):
     tags: list[tuple[str, ...]]
     heads: list[int]
 
+    def part(self, span: slice) -> "Given":
+        return Given(self.lemmas[span], self.tags[span], self.heads[span])
+
 
 class Analysis(NamedTuple):
     """By column, a value for each of N words and, if asked for, its uncalibrated probability."""
 
-    values: dict[str, Sequence[str]]
+    values: dict[str, list[str]]
     probabilities: dict[str, np.ndarray]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Analysis"]) -> "Analysis":
+        values, probabilities = parts[0]
+        return cls(
+            {c: [value for part in parts for value in part.values[c]] for c in values},
+            {c: np.concatenate([part.probabilities[c] for part in parts]) for c in probabilities},
+        )
 
 
 def decode(
@@ -66,46 +77,44 @@ def decode(
     Words are looked up only when the network has finished: it would empty the processor's cache
     of the dictionaries after each batch.
     """
-    forms, start = forms_of(batches), 0
-    values: dict[str, list[str]] = defaultdict(list)
-    certainty: dict[str, list[np.ndarray]] = defaultdict(list)
-    chosen, starts, kept = [], [], []
+    forms, kept, starts = forms_of(batches), [], [0]
+    chosen, parts = [], []
     for scores in scored:
         tag_scores = scores.tags()
-        span = slice(start, start + len(tag_scores))
-        own = given and Given(given.lemmas[span], given.tags[span], given.heads[span])
+        span = slice(starts[-1], starts[-1] + len(tag_scores))
+        own = given and given.part(span)
         chosen.append(_choose_tags(scheme, forms[span], tag_scores, own))
-        found = scheme.tags.probabilities(tag_scores, chosen[-1]) if probabilities else {}
-        if scheme.relations:
-            tree = _parse(scheme.relations, scores, own, probabilities)
-            found |= tree.probabilities
-            for column, cells in tree.values.items():
-                values[column] += cells
-        for column, shares in found.items():
-            certainty[column].append(shares)
-        starts.append(start)
+        parts.append(_parse(scheme.relations, scores, own, probabilities))
+        if probabilities:
+            parts[-1].probabilities.update(scheme.tags.probabilities(tag_scores, chosen[-1]))
         kept.append(scores)
-        start = span.stop
+        starts.append(span.stop)
 
-    choices = np.concatenate(chosen)
-    analysis = Analysis(dict(values), {c: np.concatenate(p) for c, p in certainty.items()})
+    analysis, choices = Analysis.joined(parts), np.concatenate(chosen)
     tags = scheme.tags.decode(choices)
     for index, column in enumerate(TAG_COLUMNS):
         if column in scheme.columns:
             analysis.values[column] = list(map(itemgetter(index), tags))
-
-    def guess(positions: list[int], texts: list[str]) -> Guesses:
-        edges = pairwise([*(bisect_left(positions, start) for start in starts), len(positions)])
-        return Guesses.joined(
-            scores.lemmas([p - start for p in positions[a:b]], texts[a:b], choices[positions[a:b]])
-            for scores, start, (a, b) in zip(kept, starts, edges, strict=True)
-            if a < b
-        )
-
     if scheme.lemmas:
-        lemmas = scheme.lemmas.decode(forms, tags, guess)
+        lemmas = scheme.lemmas.decode(forms, tags, partial(_guess, kept, starts, choices))
         analysis.values["lemma"], analysis.probabilities["lemma"] = lemmas
     return analysis
+
+
+def _guess(
+    scored: list[Scores],
+    starts: list[int],
+    choices: np.ndarray,
+    positions: list[int],
+    texts: list[str],
+) -> Guesses:
+    """Ask each batch, which begins at its `starts`, for its own share of `positions`."""
+    edges = pairwise(bisect_left(positions, start) for start in starts)
+    return Guesses.joined(
+        scores.lemmas([p - start for p in positions[a:b]], texts[a:b], choices[positions[a:b]])
+        for scores, start, (a, b) in zip(scored, starts, edges, strict=False)
+        if a < b
+    )
 
 
 def _choose_tags(
@@ -130,6 +139,8 @@ def head_positions(heads: np.ndarray, lengths: Sequence[int]) -> np.ndarray:
 
 def _parse(labels: list[str], scores: Scores, given: Given | None, probabilities: bool) -> Analysis:
     analysis = Analysis({}, {})
+    if not labels:
+        return analysis
     found: list[int] = []
     certainty = []
     matrices = scores.arcs()

@@ -1,6 +1,5 @@
 """Running a finished network over gold sentences, to check it and to calibrate it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,16 +37,8 @@ def run_over(
     lengths = list(map(len, examples))
     cuts = batches(range(len(examples)), lengths, network.batch_words, max_sentences)
     forms = [[examples[index].form for index in cut] for cut in cuts]
-    values: dict[str, list[str]] = defaultdict(list)
-    certainty = defaultdict(list)
-    for batch in forms:  # One at a time, since `decode` keeps the states of all that it is given.
-        analysis = decode(network.scheme, [batch], network.score([batch]), probabilities=True)
-        for column in network.scheme.columns:
-            values[column] += analysis.values[column]
-            certainty[column].append(analysis.probabilities[column])
-    return DevRun(
-        concatenate(examples), values, {c: np.concatenate(p) for c, p in certainty.items()}
-    )
+    analysis = decode(network.scheme, forms, network.score(forms), probabilities=True)
+    return DevRun(concatenate(examples), *analysis)
 
 
 def fit_calibration(network: Network, run: DevRun) -> dict[str, list[float]]:

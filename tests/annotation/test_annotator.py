@@ -1,6 +1,7 @@
 import copy
 import multiprocessing
 import pickle
+import re
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import cycle, islice
 from unicodedata import normalize
@@ -54,6 +55,22 @@ def test_batches_threads_and_neighbours_do_not_matter(either, tmp_path, monkeypa
     monkeypatch.setattr(word_store, "_MAX_BYTES", 20_000)
     for options in ({"batch_size": 1}, {"batch_size": 2}, {"threads": 2}, {"threads": 1}):
         assert annotated(Annotator.load(either, **options), TEST) == expected
+
+
+def test_given_values_and_confidence_stay_with_their_words_in_any_batch(model, tmp_path):
+    lines = [line.split("\t") for line in TEST.read_text("utf-8").split("\n")]
+    for number, cells in enumerate(lines):
+        if cells[0].isdecimal():  # Each word keeps one column.
+            cells[2:8] = [cell if i == number % 6 else "_" for i, cell in enumerate(cells[2:8])]
+    gaps = write(tmp_path / "f", "\n".join(map("\t".join, lines)))
+    together, apart = (
+        rows(annotated(Annotator.load(model, fill_gaps=True, confidence=True, batch_size=n), gaps))
+        for n in (None, 2)
+    )
+    for one, other in zip(together, apart, strict=True):
+        assert one[:9] == other[:9]
+        shares = [list(map(float, re.findall(r"Prob=([\d.]+)", row[9]))) for row in (one, other)]
+        assert shares[0] == pytest.approx(shares[1], abs=0.002)
 
 
 def test_decomposed_accents_change_only_the_form(annotator, tmp_path):
