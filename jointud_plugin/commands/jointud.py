@@ -15,11 +15,20 @@ from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # Too slow to import at every start.
+
+        print(f"jointud {version('jointud')}")
+        parser.exit()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="jointud",
         description="Annotate with a JointUD model. To train one, see `allennlp train`.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("annotate", help="write lemmas, tags, features and trees")

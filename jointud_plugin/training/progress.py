@@ -40,4 +40,5 @@ class Progress(TrainerCallback):
             )
             scores = describe_scores(metrics, "validation_")
             best = " *" if metrics["best_epoch"] == epoch else ""
-            say(f"epoch {epoch + 1:>2} {seconds:5.1f}s | loss: {losses} | dev: {scores}{best}")
+            number = f"{epoch + 1:>2}/{trainer._num_epochs}"
+            say(f"epoch {number} {seconds:5.1f}s | loss: {losses} | dev: {scores}{best}")

@@ -141,7 +141,7 @@ def _column_fault(cells: Row) -> str | None:
         if len(cells) == 1 or " " in cells[0]:
             return "columns are separated by spaces; CoNLL-U needs tabs"
     if len(cells) == 1:
-        return "1 column, expected 10 separated by tabs (is this CoNLL-U?)"
+        return "1 column, expected 10 separated by tabs (raw text needs --input-format text)"
     if len(cells) != 10:
         return f"{len(cells)} columns, expected 10 separated by tabs"
     if "" in cells:

@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,15 @@ from helpers import BIN, DEV, FIXTURES, TEST, TRAIN, allennlp, annotated, comman
 
 from jointud_plugin import Annotator
 from jointud_plugin.annotation.streams import WINDOW_ROWS
+
+
+def test_version():
+    assert command("jointud", "--version").stdout == f"jointud {version('jointud')}\n"
+
+
+def test_piped_text_is_told_its_option(model):
+    result = command("jointud", "annotate", model, input="Vi såg en såg.\n")
+    assert result.stderr.startswith("<stdin>:1: ") and "--input-format text" in result.stderr
 
 
 def test_predict_writes_conllu_and_nothing_else(model, annotator):
