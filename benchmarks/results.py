@@ -16,6 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from jointud_plugin.evaluation.official import NEEDS, score
 from jointud_plugin.ud.files import write_text
 from jointud_plugin.ud.sentences import HEAD, read_sentences
 
@@ -52,6 +53,19 @@ def allennlp(
     return subprocess.run([Path(sys.executable).with_name("allennlp"), *arguments], env=environment)
 
 
+def evaluate(args: argparse.Namespace, run: Path, test: Path, kind: str) -> dict[str, float | None]:
+    output, predicted = (run / f"{args.part}-{kind}.{ending}" for ending in ("json", "conllu"))
+    options = ["--threads", str(args.threads), *["--raw"] * (kind == "raw")]
+    options += ["--output-file", str(output), "--predictions-output-file", str(predicted)]
+    allennlp(args, "evaluate", run / "model.tar.gz", test, *options).check_returncode()
+    found = json.loads(output.read_bytes())
+    if found["MLAS"] is None and found["LAS"] is not None:
+        # The treebank has no features to learn. As in the shared task, blank FEATS are an answer.
+        gold, ours = (list(read_sentences(path)) for path in (test, predicted))
+        found["MLAS"] = score(gold, ours, NEEDS["MLAS"], test)["MLAS"]
+    return found
+
+
 def train_and_score(args: argparse.Namespace, experiment: str, code: str, train: Path) -> list[Row]:
     run = args.runs / f"{experiment}-{code}"
     has_trees = next(read_sentences(train)).words[0][HEAD] != "_"
@@ -68,21 +82,9 @@ def train_and_score(args: argparse.Namespace, experiment: str, code: str, train:
         seconds = "-" if recovered else round(time.monotonic() - start)
         write_text(record, [json.dumps([seconds, args.threads, args.seed, args.commit])])
 
-    rows = []
+    rows, test = [], train.with_name(f"{code}-ud-{args.part}.conllu")
     for kind in ("gold", "raw") if (run / "jointud/udpipe.model").exists() else ("gold",):
-        test, output = (
-            train.with_name(f"{code}-ud-{args.part}.conllu"),
-            run / f"{args.part}-{kind}.json",
-        )
-        options = [
-            "--threads",
-            str(args.threads),
-            "--output-file",
-            str(output),
-            *["--raw"] * (kind == "raw"),
-        ]
-        allennlp(args, "evaluate", run / "model.tar.gz", test, *options).check_returncode()
-        found = json.loads(output.read_bytes())
+        found = evaluate(args, run, test, kind)
         scores = ["-" if found[name] is None else f"{found[name]:.2f}" for name in SCORES]
         cells = [experiment, code, kind, *scores, *json.loads(record.read_bytes())]
         rows.append(dict(zip(COLUMNS, map(str, cells), strict=True)))

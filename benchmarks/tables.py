@@ -42,10 +42,11 @@ def table(ours: list[Row], published: list[Row], kind: str) -> Iterator[str]:
         label = code + " †" * (code in PARTIAL)
         for system in EXPERIMENTS:
             if row := by_treebank(ours, system, kind).get(code):
-                yield f"| {label} | `{system}` | {' | '.join(row[metric] for metric in METRICS)} |"
+                name = f"`{system}`" + " ‡" * (system == "paper")
+                yield f"| {label} | {name} | {' | '.join(row[metric] for metric in METRICS)} |"
                 label = ""
         for system, name in OTHERS.items():
-            if code not in PARTIAL and (row := by_treebank(published, system, kind).get(code)):
+            if row := by_treebank(published, system, kind).get(code):
                 version = "" if row["ud"] == "2.2" else f" (UD {row['ud']})"
                 yield f"| | {name}{version} | {' | '.join(row[metric] for metric in METRICS)} |"
 
@@ -93,6 +94,16 @@ def summary(ours: list[Row], published: list[Row]) -> Iterator[str]:
         )
 
 
+def reproduction(ours: list[Row], published: list[Row]) -> Iterator[str]:
+    """Our `paper` less the paper's own figure, from raw text."""
+    mine, theirs = (by_treebank(rows, "paper", "raw") for rows in (ours, published))
+    gaps = {(code, metric): a - b for code, metric, a, b in cells(mine, theirs, METRICS)}
+    yield f"| Treebank | {' | '.join(METRICS)} |\n|---|{'--:|' * len(METRICS)}"
+    for code in sorted({code for code, _ in gaps}):
+        found = (f"{gaps[code, m]:+.2f}" if (code, m) in gaps else "-" for m in METRICS)
+        yield f"| {code} | {' | '.join(found)} |"
+
+
 def draw_chart(rows: list[Row], page: str) -> None:
     """Speeds are read from the page's first speed table, so that each stands in one place."""
     figure = Figure(figsize=(6, 3.2), layout="constrained")
@@ -125,6 +136,7 @@ def main() -> None:
     page = PAGE.read_text("utf-8")
     parts = {
         "summary": summary(ours, published),
+        "reproduction": reproduction(ours, published),
         **{k: table(ours, published, k) for k in ("gold", "raw")},
     }
     for name, lines in parts.items():
