@@ -61,6 +61,8 @@ def main() -> None:
 
 def _annotate(args: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core.
+    # The word store's huge pages can take a virtual machine longer to clear than they save.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     from jointud_plugin.annotation.annotator import Annotator
 
     for package in args.include_package:
