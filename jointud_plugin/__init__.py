@@ -1,5 +1,6 @@
 """JointUD: lemmas, tags, features and trees for Universal Dependencies."""
 
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from jointud_plugin.annotation.annotator import Annotator
 
 __all__ = ["Annotator", "JointUDError"]
+
+# These libraries would report to their makers. Each reads its variable once, as it starts.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

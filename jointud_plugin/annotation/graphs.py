@@ -15,6 +15,8 @@ from jointud_plugin.coding.words import Arrays
 _MAX_WORKERS = 8
 """One reader feeds them all, so more would add more memory than speed."""
 
+onnxruntime.disable_telemetry_events()  # For a program that started it before importing JointUD.
+
 
 class Graph:
     def __init__(self, serialized: bytes) -> None:

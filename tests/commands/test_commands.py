@@ -56,6 +56,15 @@ def test_annotate_starts_without_torch(model):
     assert "onnxruntime" in imported and not {"torch", "allennlp", "udtools"} & imported
 
 
+def test_no_usage_report_is_kept_for_sending(model, tmp_path):
+    """ONNX Runtime would queue its events, and an ID for the machine, in the user's cache."""
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    script = "import sys, jointud_plugin as j; j.Annotator.load(sys.argv[1]).annotate(['Hej'])"
+    for arguments in (["jointud", "annotate", model, DEV], ["python", "-c", script, model]):
+        subprocess.run([BIN / arguments[0], *arguments[1:]], env=home, check=True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_several_inputs_in_any_locale(model, annotator, tmp_path):
     packed = write(tmp_path / "dev.conllu.gz", gzip.compress(DEV.read_bytes()))
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
