@@ -9,7 +9,7 @@ import numpy as np
 from jointud_plugin.coding.batches import batches
 from jointud_plugin.coding.words import MAX_CHARACTERS, Arrays, WordCoder, character_rows, clip
 
-_MAX_BYTES = 80_000_000
+_MAX_BYTES = 40_000_000
 _MAX_FIRST_ROWS = 1 << 20
 _CHARACTERS_PER_CALL = 1024
 """Few enough that a layer's values stay in the processor's cache."""

@@ -1,7 +1,7 @@
 """Choosing the fastest graphs that annotate as well as the torch network does."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from jointud_plugin.annotation.graphs import Graph, GraphNetwork
 from jointud_plugin.console import say
 from jointud_plugin.modules.network import TorchNetwork
 from jointud_plugin.training.dev_runs import DevRun, run_over
-from jointud_plugin.training.quantization import RangeRecorder
+from jointud_plugin.training.quantization.grids import CARRIED, RangeRecorder
+from jointud_plugin.training.quantization.rewriting import quantize
 from jointud_plugin.training.tracing import is_exportable, trace
 from jointud_plugin.ud.examples import Example
 
@@ -42,23 +43,25 @@ def export(
     if not int8:
         return exact
     run_over(recording, train)
-    # A stage that never ran, such as lemmas that the lexicon always had, has no ranges.
-    ran = {
-        stage: r
-        for stage, r in recorders.items()
-        if all(low < high for low, high in r.ranges.values())
-    }
-    rounded = {stage: recorder.quantize() for stage, recorder in ran.items()}
-    for kept_exact in ((), ("words", "lemmas", "relations"), ("sentences", "relations")):
-        graphs = exact | {
-            stage: graph for stage, graph in rounded.items() if stage not in kept_exact
-        }
+    for choice, rounded in enumerate(_roundings(recorders)):
+        graphs = exact | rounded
         if _is_as_good(run_over(running(graphs), dev), reference):
             sample = dev[:50]
             if _is_same(run_over(running(graphs), sample), run_over(running(graphs), sample, 1)):
-                logger.info("Exported in 8 bits, but for %s", kept_exact)
+                logger.info("Exported %s in 8 bits, at attempt %d", ", ".join(rounded), choice + 1)
                 return graphs
     return exact
+
+
+def _roundings(recorders: Mapping[str, RangeRecorder]) -> Iterator[dict[str, bytes]]:
+    """Some or all of the graphs in integers, the fastest choice first."""
+    # A stage that never ran, such as lemmas that the lexicon always had, has no ranges.
+    ran = {stage: recorder for stage, recorder in recorders.items() if recorder.has_run}
+    if len(ran) == len(recorders):
+        yield quantize(ran, CARRIED)
+    rounded = quantize(ran, carried=())
+    for kept_exact in ((), ("words", "lemmas", "relations"), ("sentences", "relations")):
+        yield {stage: graph for stage, graph in rounded.items() if stage not in kept_exact}
 
 
 def _is_as_good(run: DevRun, reference: DevRun) -> bool:

@@ -33,8 +33,7 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
 
     def words(inputs: Tensors) -> Tensors:
         vectors, states = network.words(inputs)
-        # The characters' states are kept for the lemma decoder, so they are made small.
-        return {"vectors": vectors} | ({"spelled": states.half()} if lemma else {})
+        return {"vectors": vectors} | ({"spelled": states} if lemma else {})
 
     def sentences(inputs: Tensors) -> Tensors:
         outputs = {"states": (states := network.encode(inputs["vectors"], inputs)[0])}
@@ -55,7 +54,7 @@ def trace(original: TorchNetwork) -> dict[str, bytes]:
     if lemma:
 
         def lemmas(inputs: Tensors) -> Tensors:
-            own = inputs["spelled"].float(), inputs["states"], inputs["choices"]
+            own = inputs["spelled"], inputs["states"], inputs["choices"]
             return lemma(LemmaInput((), inputs, characters.embedding, *own))
 
         choices = np.zeros((len(_FORMS), len(network.scheme.tags.slots)), dtype=np.int64)

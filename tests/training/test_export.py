@@ -7,7 +7,8 @@ from jointud_plugin.archival import load_model
 from jointud_plugin.coding.calibration import calibrate
 from jointud_plugin.training import export
 from jointud_plugin.training.dev_runs import DevRun, fit_calibration, run_over
-from jointud_plugin.training.quantization import RangeRecorder
+from jointud_plugin.training.quantization.grids import CARRIED, RangeRecorder
+from jointud_plugin.training.quantization.rewriting import quantize
 from jointud_plugin.training.tracing import trace
 from jointud_plugin.ud.examples import Example, read_gold
 
@@ -19,11 +20,15 @@ def network(model):
     return load_model(model).network
 
 
-def test_integer_graphs_are_close_and_blind_to_the_batch(network):
+@pytest.mark.parametrize("carried", [CARRIED, ()])
+def test_integer_graphs_are_close_and_blind_to_the_batch(network, carried):
     recorders = {stage: RangeRecorder(graph) for stage, graph in trace(network).items()}
     recording, reference = GraphNetwork(network.scheme, recorders), run_over(network, TESTING)
     assert run_over(recording, TESTING).values == reference.values
-    rounded = GraphNetwork(network.scheme, {s: Graph(r.quantize()) for s, r in recorders.items()})
+    graphs = {stage: Graph(graph) for stage, graph in quantize(recorders, carried).items()}
+    stored = graphs["words"](network.scheme.words.encode(["ord"]))
+    assert {values.itemsize for values in stored.values()} == {1 if carried else 4}
+    rounded = GraphNetwork(network.scheme, graphs)
     assert run_over(rounded, TESTING).disagreement(reference) < 0.04
     forms = [example.form for example in TRAINING]  # Beyond the recorded ranges, too.
     alone = np.concatenate([scores.tags() for scores in rounded.score([[s] for s in forms])])
@@ -31,8 +36,17 @@ def test_integer_graphs_are_close_and_blind_to_the_batch(network):
 
 
 def test_costly_rounding_is_not_shipped(network, monkeypatch):
-    monkeypatch.setattr("jointud_plugin.training.quantization._WEIGHT_LIMIT", 1)
+    monkeypatch.setattr("jointud_plugin.training.quantization.grids._WEIGHT_LIMIT", 1)
     assert export.export(network, TRAINING, TESTING, int8=True) == trace(network)
+
+
+def test_graphs_that_stay_exact_are_handed_floats(network, monkeypatch):
+    verdicts = iter([False, False, False, True])
+    monkeypatch.setattr(export, "_is_as_good", lambda *_: next(verdicts))
+    graphs, exact = export.export(network, TRAINING, TESTING, int8=True), trace(network)
+    assert [stage for stage in graphs if graphs[stage] != exact[stage]] == ["words", "lemmas"]
+    mixed = GraphNetwork(network.scheme, {stage: Graph(graph) for stage, graph in graphs.items()})
+    assert run_over(mixed, TESTING).disagreement(run_over(network, TESTING)) < 0.04
 
 
 def test_calibration_undoes_overconfidence(network):

@@ -83,5 +83,5 @@ class CharacterConvolution(CharacterEncoder):
 
     def pool(self, states: Tensor, spelling: Tensors) -> Tensor:
         grid = spelling["grid"]
-        strongest = rows(states, grid.t()).max(dim=0).values
+        strongest = rows(states, grid).max(dim=1).values
         return torch.cat([strongest, rows(states, grid[:, 0]), rows(states, grid[:, -1])], dim=1)
