@@ -102,10 +102,12 @@ def read_scripts(
 
     def write(stem: np.ndarray, tail: np.ndarray, case: np.ndarray) -> list[str]:
         parts = stem, scores["stops"][owners[stem], tail], scores["endings"][owners[stem], tail]
-        return [
-            CASES[own]("".join(stems[index][:stop]) + labels.endings[ending])
-            for index, stop, ending, own in zip(*(p.tolist() for p in (*parts, case)), strict=True)
-        ]
+        written = []
+        for index, stop, ending, own in zip(*(p.tolist() for p in (*parts, case)), strict=True):
+            kept = stems[index][:stop]
+            text = kept if isinstance(kept, str) else "".join(kept)
+            written.append(CASES[own](text + labels.endings[ending]))
+        return written
 
     words, first = np.arange(len(texts)), np.zeros(len(texts), dtype=int)
     case_costs = cases[words, chosen, None] - cases

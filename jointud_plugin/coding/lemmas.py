@@ -47,12 +47,11 @@ class LemmaCoder:
         probabilities[rest] = guesses.probabilities
         if self.use_lexicon:
             self._prefer_known(guesses, [tags[index][0] for index in rest])
-        protected = self._protected
         for index, text, lemma in zip(rest, texts, guesses.lemmas, strict=True):
             lemma = lemma.strip()
             if lemma in (text, "", "_") or "  " in lemma:
                 continue
-            if protected.findall(text.lower()) == protected.findall(lemma.lower()):
+            if self._is_harmless(text, lemma):
                 lemmas[index] = normalize("NFC", lemma)
         return lemmas, probabilities
 
@@ -63,6 +62,14 @@ class LemmaCoder:
             if lemma in (lemmas := known.get(upos[word], ())):
                 if guesses.lemmas[word] not in lemmas:
                     guesses.lemmas[word] = lemma
+
+    def _is_harmless(self, text: str, lemma: str) -> bool:
+        """Whether `lemma` has the digits and the unseen characters that `text` has."""
+        plain = self._plain
+        if plain.issuperset(text) and plain.issuperset(lemma):
+            return True
+        before, after = ([c for c in side.lower() if c not in plain] for side in (text, lemma))
+        return before == after
 
     def _is_verbatim(self, form: str) -> bool:
         """Addresses, and new numbers and symbols, are their own lemma."""
@@ -79,6 +86,5 @@ class LemmaCoder:
         return {upos: set(map(self.words.letters, lemmas)) for upos, lemmas in found.items()}
 
     @cached_property
-    def _protected(self) -> re.Pattern[str]:
-        """Digits and unseen characters: a lemma that alters them gives way to the form."""
-        return re.compile(rf"\d|[^{re.escape(''.join(self.words.alphabet))}]")
+    def _plain(self) -> set[str]:
+        return {character for character in self.words.alphabet if not character.isdecimal()}
