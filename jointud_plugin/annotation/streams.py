@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from jointud_plugin.ud.sentences import Passage, Sentence
 
-WINDOW_ROWS = 12_000
+WINDOW_ROWS = 24_000
 """Sentences are sorted by length within this many lines."""
+_LEAST_ROWS = 2_500
 
 Piece = TypeVar("Piece", bound=Sentence | Passage)
 Result = TypeVar("Result")
@@ -21,7 +22,7 @@ def processed(
     fork: bool = False,
 ) -> Iterator[Result]:
     """The result for each window of `pieces`. Workers are threads or, with `fork`, processes."""
-    stream = _windows(pieces)
+    stream = _windows(pieces, workers)
     first = list(islice(stream, 2 if workers > 1 else 0))
     if len(first) < 2:
         yield from map(process, chain(first, stream))
@@ -29,24 +30,27 @@ def processed(
 
     from jointud_plugin.annotation import pools  # A short input starts sooner without it.
 
-    with (pools.processes if fork else pools.threads)(process, workers) as submit:
-        pending = deque(map(submit, first))
-        for window in stream:
-            pending.append(submit(window))
-            if len(pending) > workers + 1:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    pool = pools.processes if fork else pools.threads
+    yield from pool(process, chain(first, stream), workers)
 
 
-def _windows(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    window: list[Piece] = []
-    size = 0
+def _windows(pieces: Iterable[Piece], workers: int) -> Iterator[list[Piece]]:
+    """The last ones shrink, so that the workers finish together."""
+    waiting: deque[Piece] = deque()
+    rows = 0
+
+    def window(size: int) -> list[Piece]:
+        nonlocal rows
+        taken, left = [], rows - size
+        while waiting and rows > left:
+            taken.append(waiting.popleft())
+            rows -= taken[-1].size or 1
+        return taken
+
     for piece in pieces:
-        window.append(piece)
-        size += len(piece.rows) or 1
-        if size >= WINDOW_ROWS:
-            yield window
-            window, size = [], 0
-    if window:
-        yield window
+        waiting.append(piece)
+        rows += piece.size or 1
+        if rows >= workers * WINDOW_ROWS:
+            yield window(WINDOW_ROWS)
+    while waiting:
+        yield window(max(rows // workers, _LEAST_ROWS))

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -57,6 +58,10 @@ def main() -> None:
         args.inputs += rest
     with plain_exits():
         args.run(args)
+    if args.run is _annotate and not args.include_package:
+        # All is written. Freeing the model object by object would be a twentieth of a short run.
+        sys.stderr.flush()
+        os._exit(0)
 
 
 def _annotate(args: argparse.Namespace) -> None:

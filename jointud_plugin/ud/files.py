@@ -17,7 +17,7 @@ from jointud_plugin.errors import JointUDError, at_line
 PathLike = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 1 << 20
-_CHUNK = 1 << 16
+_CHUNK = 1 << 15
 
 
 def source_name(path: PathLike) -> str:
@@ -53,22 +53,24 @@ def checked(chunks: Iterable[str], source: str) -> Iterator[str]:
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
-    """The lines of a file, without their ends. None may be longer than `MAX_LINE_BYTES`."""
-    return chain.from_iterable(_line_groups(path))
+    """The lines of a file, without their ends."""
+    return chain.from_iterable(run[:-1].split("\n") for run in read_line_runs(path))
 
 
-def _line_groups(path: PathLike) -> Iterator[list[str]]:
+def read_line_runs(path: PathLike) -> Iterator[str]:
+    """A file in runs of whole, ended lines. None may be longer than `MAX_LINE_BYTES`."""
     rest, number = "", 1
     for chunk in read_chunks(path):
-        lines = (rest + chunk).split("\n")
+        text = rest + chunk
         # Only a line that began in an earlier chunk can be too long.
-        if len(lines[0].encode()) > MAX_LINE_BYTES:
+        if len(text.partition("\n")[0].encode()) > MAX_LINE_BYTES:
             raise at_line(source_name(path), number, "the line is longer than the limit of 1 MB")
-        rest = lines.pop()
-        number += len(lines)
-        yield lines
+        end = text.rfind("\n") + 1
+        rest, number = text[end:], number + chunk.count("\n")
+        if end:
+            yield text[:end]
     if rest:
-        yield [rest]
+        yield rest + "\n"
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from jointud_plugin.errors import at_line
-from jointud_plugin.ud.files import PathLike, read_lines, source_name
+from jointud_plugin.ud.files import PathLike, read_line_runs, source_name
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -14,9 +14,10 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 MAX_WORDS = 5000
 MAX_LINES = 50_000
 NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
-_PASSAGE_LINES = 1000
 _BOM = "\ufeff"
 """Files joined with `cat` have one in the middle."""
+_BLANK = re.compile(rf"{_BOM}*+[^\S\n]*+")
+_TO_LAST_BLANK = re.compile(rf"(?s:.*\n)?{_BLANK.pattern}\n")
 _NEXT_ID = [*NUMERALS[1:], None]
 _RANGE = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 
@@ -39,6 +40,10 @@ class Sentence:
 
     def __str__(self) -> str:
         return "\n".join(map("\t".join, self.rows)) + "\n\n"
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
 
     def line_of(self, row: Row) -> int:
         return self.line + self.rows.index(row)
@@ -71,24 +76,35 @@ def blank_row(identifier: str, form: str) -> Row:
 class Passage:
     """The lines of some whole sentences, as yet unchecked: cheap to cut and to hand to a worker."""
 
-    rows: list[str]
+    text: str
     source: str
     line: int
+    size: int
+    """The number of lines."""
 
     def sentences(self) -> Iterator[Sentence]:
-        return parse_sentences(self.rows, self.source, self.line)
+        return parse_sentences(self.text.split("\n"), self.source, self.line)
 
 
 def read_passages(path: PathLike) -> Iterator[Passage]:
-    lines, number = read_lines(path), 1
-    while rows := list(islice(lines, _PASSAGE_LINES)):
-        # A sentence that does not end within the limit is left for parsing to refuse.
-        for line in islice(lines, MAX_LINES + 1):
-            rows.append(line)
-            if _is_blank(line):
-                break
-        yield Passage(rows, source_name(path), number)
-        number += len(rows)
+    number = 1
+    for text in _whole_sentences(read_line_runs(path)):
+        yield Passage(text, source_name(path), number, size := text.count("\n"))
+        number += size
+
+
+def _whole_sentences(runs: Iterable[str]) -> Iterator[str]:
+    """A sentence that does not end within the limit is passed on for parsing to refuse."""
+    begun: list[str] = []
+    lines = 0
+    for run in runs:
+        if (ended := _TO_LAST_BLANK.match(run)) or lines > MAX_LINES:
+            end = ended.end() if ended else 0
+            yield "".join([*begun, run[:end]])
+            begun, lines, run = [], 0, run[end:]
+        begun.append(run)
+        lines += run.count("\n")
+    yield "".join(begun)
 
 
 def read_sentences(path: PathLike) -> Iterator[Sentence]:
@@ -103,7 +119,7 @@ def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterat
     for number, line in enumerate(chain(lines, [""]), first):
         cells = line.split("\t")
         if cells[0] != _NEXT_ID[len(words)] or len(cells) != 10 or not all(cells):
-            if _is_blank(line):
+            if not line or _BLANK.fullmatch(line):
                 if range_end > len(words):
                     raise at_line(source, range_line, "the range ends past the last word")
                 if rows:
@@ -130,10 +146,6 @@ def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterat
         rows.append(cells)
         words.append(cells)
         empty_nodes = 0
-
-
-def _is_blank(line: str) -> bool:
-    return not line.lstrip(_BOM).strip()
 
 
 def _column_fault(cells: Row) -> str | None:

@@ -106,7 +106,7 @@ def test_a_closed_pipe_ends_it_quietly(model, tmp_path):
 
 
 def test_workers_write_what_one_process_does_and_name_the_faulty_line(model, annotator, tmp_path):
-    content = (TRAIN.read_bytes() + DEV.read_bytes()) * 15
+    content = (TRAIN.read_bytes() + DEV.read_bytes()) * 30
     assert content.count(b"\n") > 2 * WINDOW_ROWS
     inputs = write(tmp_path / "f.conllu", content), FIXTURES / "sample.txt"
     result = command("jointud", "annotate", model, *inputs, "--threads", 2)

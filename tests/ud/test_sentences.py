@@ -35,11 +35,11 @@ def test_writing_gives_back_what_was_read(made):
     assert [(str(sentence), len(sentence.words)) for sentence in found] == made
 
 
-@given(st.lists(sentences(), max_size=4), st.integers(1, 9), st.sampled_from(["", " ", "\ufeff"]))
+@given(st.lists(sentences(), max_size=4), st.integers(1, 300), st.sampled_from(["", " ", "\ufeff"]))
 def test_passages_never_cut_a_sentence(tmp_path_factory, made, size, blank):
     text = "".join(f"{text[:-1]}{blank}\n" for text, _ in made)
     path = write(tmp_path_factory.mktemp("passages") / "f", text)
-    with mock.patch("jointud_plugin.ud.sentences._PASSAGE_LINES", size):
+    with mock.patch("jointud_plugin.ud.files._CHUNK", size):
         assert list(read_sentences(path)) == list(parse_sentences(text.split("\n"), "f"))
 
 

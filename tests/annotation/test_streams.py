@@ -1,0 +1,76 @@
+import multiprocessing
+import os
+import signal
+import struct
+import sys
+import time
+from itertools import chain, count, islice
+from multiprocessing.connection import Connection
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jointud_plugin import JointUDError
+from jointud_plugin.annotation import pools, streams
+from jointud_plugin.ud.sentences import Passage
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+either_pool = pytest.mark.parametrize("pool", [pools.threads, pools.processes])
+
+
+def passages(sizes):
+    return [Passage("", "f", line, size) for line, size in enumerate(sizes)]
+
+
+@given(st.lists(st.integers(0, 9000), max_size=60), st.integers(1, 4))
+def test_windows_hold_every_piece_once_and_are_bounded(sizes, workers):
+    windows = list(streams.processed(passages(sizes), list, workers))
+    assert list(chain.from_iterable(windows)) == passages(sizes) and all(windows)
+    assert all(sum(p.size for p in window[:-1]) < streams.WINDOW_ROWS for window in windows)
+
+
+def test_the_last_windows_shrink_only_for_several_workers():
+    pieces = passages([1000] * (4 * streams.WINDOW_ROWS // 1000))
+    alone, shared = (list(streams.processed(pieces, len, workers)) for workers in (1, 2))
+    assert len(alone) == 4 and shared[0] == alone[0] and shared[-1] < shared[0] / 4
+
+
+@either_pool
+def test_a_slow_job_keeps_its_place_and_the_rest_wait(pool):
+    def square(number):
+        time.sleep(0.2 if number == 0 else 0)
+        return number**2
+
+    jobs = count()
+    results = pool(square, jobs, 3)
+    assert list(islice(results, 5)) == [0, 1, 4, 9, 16] and next(jobs) < 16
+    results.close()
+    assert not multiprocessing.active_children()
+
+
+@either_pool
+def test_the_earliest_fault_is_the_one_raised(pool):
+    def fail(number):
+        time.sleep(0.2 if number == 1 else 0)
+        if number:
+            raise JointUDError(f"job {number}")
+
+    results = pool(fail, range(9), 3)
+    assert next(results) is None
+    with pytest.raises(JointUDError, match="^job 1"):
+        next(results)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are threads elsewhere")
+def test_a_worker_killed_halfway_through_its_answer_is_reported():
+    def send_a_part(pipe, _):
+        os.write(pipe.fileno(), struct.pack("!i", 1000) + b"a part")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def doomed(_):
+        mock.patch.object(Connection, "send", send_a_part).start()  # In the worker alone.
+
+    with pytest.raises(JointUDError, match="a worker was killed"):
+        list(pools.processes(doomed, range(4), 2))
