@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeVar
 
 from jointud_plugin.ud.sentences import Passage, Sentence
@@ -10,6 +10,8 @@ from jointud_plugin.ud.sentences import Passage, Sentence
 WINDOW_ROWS = 24_000
 """Sentences are sorted by length within this many lines."""
 _LEAST_ROWS = 2_500
+_WORTH_SHARING = 6_000
+"""A shorter input would be done before its workers had started."""
 
 Piece = TypeVar("Piece", bound=Sentence | Passage)
 Result = TypeVar("Result")
@@ -22,35 +24,42 @@ def processed(
     fork: bool = False,
 ) -> Iterator[Result]:
     """The result for each window of `pieces`. Workers are threads or, with `fork`, processes."""
-    stream = _windows(pieces, workers)
-    first = list(islice(stream, 2 if workers > 1 else 0))
-    if len(first) < 2:
-        yield from map(process, chain(first, stream))
+    pieces, rows = iter(pieces), 0
+    first: list[Piece] = []
+    while workers > 1 and rows < _WORTH_SHARING and (piece := next(pieces, None)):
+        first.append(piece)
+        rows += piece.size or 1
+    if rows < _WORTH_SHARING:
+        yield from map(process, _windows(chain(first, pieces), 1))
         return
 
     from jointud_plugin.annotation import pools  # A short input starts sooner without it.
 
     pool = pools.processes if fork else pools.threads
-    yield from pool(process, chain(first, stream), workers)
+    yield from pool(process, _windows(chain(first, pieces), workers), workers)
 
 
 def _windows(pieces: Iterable[Piece], workers: int) -> Iterator[list[Piece]]:
-    """The last ones shrink, so that the workers finish together."""
-    waiting: deque[Piece] = deque()
-    rows = 0
+    """Each is one worker's share of what has been read ahead.
 
-    def window(size: int) -> list[Piece]:
+    That starts small and runs down at the end, so that the workers start and finish together.
+    """
+    waiting: deque[Piece] = deque()
+    rows, ahead = 0, _WORTH_SHARING if workers > 1 else WINDOW_ROWS
+
+    def share() -> list[Piece]:
         nonlocal rows
-        taken, left = [], rows - size
+        window, left = [], rows - max(rows // workers, _LEAST_ROWS)
         while waiting and rows > left:
-            taken.append(waiting.popleft())
-            rows -= taken[-1].size or 1
-        return taken
+            window.append(waiting.popleft())
+            rows -= window[-1].size or 1
+        return window
 
     for piece in pieces:
         waiting.append(piece)
         rows += piece.size or 1
-        if rows >= workers * WINDOW_ROWS:
-            yield window(WINDOW_ROWS)
+        if rows >= ahead:
+            yield share()
+            ahead = min(2 * ahead, workers * WINDOW_ROWS)
     while waiting:
-        yield window(max(rows // workers, _LEAST_ROWS))
+        yield share()

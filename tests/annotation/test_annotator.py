@@ -51,7 +51,8 @@ def test_batches_threads_and_neighbours_do_not_matter(either, tmp_path, monkeypa
     expected = annotated(Annotator.load(either, threads=1), TEST)
     mixed = write(tmp_path / "f", TRAIN.read_bytes() + TEST.read_bytes())
     assert annotated(Annotator.load(either, threads=1), mixed).endswith(expected)
-    monkeypatch.setattr(streams, "WINDOW_ROWS", 30)
+    for name in ("WINDOW_ROWS", "_LEAST_ROWS", "_WORTH_SHARING"):
+        monkeypatch.setattr(streams, name, 30)
     monkeypatch.setattr(word_store, "_MAX_BYTES", 20_000)
     for options in ({"batch_size": 1}, {"batch_size": 2}, {"threads": 2}, {"threads": 1}):
         assert annotated(Annotator.load(either, **options), TEST) == expected

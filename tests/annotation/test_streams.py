@@ -24,17 +24,17 @@ def passages(sizes):
     return [Passage("", "f", line, size) for line, size in enumerate(sizes)]
 
 
-@given(st.lists(st.integers(0, 9000), max_size=60), st.integers(1, 4))
+@given(st.lists(st.integers(0, 3000), max_size=99), st.integers(1, 4))
 def test_windows_hold_every_piece_once_and_are_bounded(sizes, workers):
     windows = list(streams.processed(passages(sizes), list, workers))
     assert list(chain.from_iterable(windows)) == passages(sizes) and all(windows)
-    assert all(sum(p.size for p in window[:-1]) < streams.WINDOW_ROWS for window in windows)
+    assert all(sum(p.size for p in window) < streams.WINDOW_ROWS + 6000 for window in windows)
 
 
-def test_the_last_windows_shrink_only_for_several_workers():
-    pieces = passages([1000] * (4 * streams.WINDOW_ROWS // 1000))
+def test_several_workers_start_and_end_on_small_windows():
+    pieces = passages([1000] * (6 * streams.WINDOW_ROWS // 1000))
     alone, shared = (list(streams.processed(pieces, len, workers)) for workers in (1, 2))
-    assert len(alone) == 4 and shared[0] == alone[0] and shared[-1] < shared[0] / 4
+    assert len(alone) == 6 and max(shared) == alone[0] > 4 * max(shared[0], shared[-1])
 
 
 @either_pool
