@@ -1,11 +1,14 @@
 """Prints the seconds that one of JointUD's interfaces takes on a file, once its model is loaded."""
 
+import os
 import sys
 import time
 import warnings
+from argparse import Namespace
 from collections import deque
 
 from jointud_plugin import Annotator
+from jointud_plugin.commands.annotating import write_annotated
 from jointud_plugin.ud.sentences import FORM, read_sentences
 
 
@@ -26,7 +29,7 @@ def main(interface: str, model: str, path: str) -> None:
     elif interface == "calls":
         deque((annotator.annotate(words) for words in forms), 0)
     elif interface == "predict":
-        deque(annotator.annotate_blocks([path]), 0)
+        write_annotated(annotator, [path], Namespace(input_format=None, output_file=os.devnull))
     else:
         deque(annotator.annotate_files([path]), 0)
     print(time.perf_counter() - start)
