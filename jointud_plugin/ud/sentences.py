@@ -14,6 +14,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 MAX_WORDS = 5000
 MAX_LINES = 50_000
 NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
+_LONG_LINE = 200
 _BOM = "\ufeff"
 """Files joined with `cat` have one in the middle."""
 _BLANK = re.compile(rf"{_BOM}*+[^\S\n]*+")
@@ -80,7 +81,7 @@ class Passage:
     source: str
     line: int
     size: int
-    """The number of lines."""
+    """Its lines or, if they are very long, as many as would hold its text."""
 
     def sentences(self) -> Iterator[Sentence]:
         return parse_sentences(self.text.split("\n"), self.source, self.line)
@@ -89,8 +90,9 @@ class Passage:
 def read_passages(path: PathLike) -> Iterator[Passage]:
     number = 1
     for text in _whole_sentences(read_line_runs(path)):
-        yield Passage(text, source_name(path), number, size := text.count("\n"))
-        number += size
+        lines = text.count("\n")
+        yield Passage(text, source_name(path), number, max(lines, len(text) // _LONG_LINE))
+        number += lines
 
 
 def _whole_sentences(runs: Iterable[str]) -> Iterator[str]:

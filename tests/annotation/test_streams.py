@@ -9,12 +9,13 @@ from multiprocessing.connection import Connection
 from unittest import mock
 
 import pytest
+from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jointud_plugin import JointUDError
 from jointud_plugin.annotation import pools, streams
-from jointud_plugin.ud.sentences import Passage
+from jointud_plugin.ud.sentences import Passage, read_passages
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 either_pool = pytest.mark.parametrize("pool", [pools.threads, pools.processes])
@@ -35,6 +36,12 @@ def test_several_workers_start_and_end_on_small_windows():
     pieces = passages([1000] * (6 * streams.WINDOW_ROWS // 1000))
     alone, shared = (list(streams.processed(pieces, len, workers)) for workers in (1, 2))
     assert len(alone) == 6 and max(shared) == alone[0] > 4 * max(shared[0], shared[-1])
+
+
+def test_long_lines_make_short_windows(tmp_path):
+    path = write(tmp_path / "f", f"# {'x' * 100_000}\n\n" * 150)
+    windows = streams.processed(read_passages(path), list, 1)
+    assert max(sum(len(passage.text) for passage in window) for window in windows) < 6_000_000
 
 
 @either_pool
