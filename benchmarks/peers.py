@@ -44,7 +44,7 @@ def spacy(model_path: str, path: str, output: str = "") -> None:
 def train_udpipe(path: str, model_path: str, options: str = "") -> None:
     from ufal.udpipe import Sentences, Trainer
 
-    from jointud_plugin.training.udpipe_worker import read_conllu
+    from jointud_plugin.training.segmenters.udpipe_worker import read_conllu
 
     with open(path, encoding="utf-8") as file, open(model_path, "wb") as model:
         data = read_conllu(file.read())

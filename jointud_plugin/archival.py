@@ -14,7 +14,7 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder
 
 import jointud_plugin.plugin  # noqa: F401
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.model import JointUD
 from jointud_plugin.modules.head import Part

@@ -13,7 +13,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.coding.accuracy import METRICS, accuracies, tally
 from jointud_plugin.coding.decoding import decode
 from jointud_plugin.coding.lemmas import LemmaCoder

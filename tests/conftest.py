@@ -8,10 +8,15 @@ for variable in ("UD_HOME", "JOINTUD_CACHE"):
 
 import functools  # noqa: E402
 import http.server  # noqa: E402
+import json  # noqa: E402
+import shutil  # noqa: E402
 import threading  # noqa: E402
+from pathlib import Path  # noqa: E402
+from types import SimpleNamespace  # noqa: E402
 from unittest import mock  # noqa: E402
 
 import pytest  # noqa: E402
+from filelock import FileLock  # noqa: E402
 from helpers import EXPERIMENTS, FIXTURES, train  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
@@ -29,9 +34,26 @@ def one_torch_thread():
 
 
 @pytest.fixture(scope="session")
-def demo_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo") / "run"
-    return folder, train(folder)
+def train_once(tmp_path_factory):
+    """Trains a named run for all workers. With JOINTUD_TEST_RUNS set, later sessions reuse it."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    shared = Path(os.environ.get("JOINTUD_TEST_RUNS", shared))
+
+    def trained(name, *args, **options):
+        (home := shared / name).mkdir(parents=True, exist_ok=True)
+        with FileLock(home / "lock"):
+            if not (record := home / "result.json").exists():
+                shutil.rmtree(home / "run", ignore_errors=True)
+                record.write_text(json.dumps(vars(train(home / "run", *args, **options))))
+        return home / "run", SimpleNamespace(**json.loads(record.read_text()))
+
+    return trained
+
+
+@pytest.fixture(scope="session")
+def demo_run(train_once):
+    return train_once("demo")
 
 
 @pytest.fixture(scope="session")
@@ -46,9 +68,8 @@ def annotator(model):
 
 
 @pytest.fixture(scope="session")
-def paper_model(tmp_path_factory):
+def paper_model(train_once):
     """The paper's network, which runs in torch, with UDPipe's tokenizer, tagger and parser."""
-    folder = tmp_path_factory.mktemp("paper") / "run"
     udpipe = {
         "parser": True,
         "multiword_context": False,
@@ -57,7 +78,9 @@ def paper_model(tmp_path_factory):
         "parser_options": "iterations=2;hidden_layer=30",
     }
     changes = {"udpipe": udpipe, "trainer.num_epochs": 8, "trainer.optimizer.lr": 0.005}
-    train(folder, "--treebank", FIXTURES, experiment=EXPERIMENTS / "sv_lines.jsonnet", **changes)
+    folder, _ = train_once(
+        "paper", "--treebank", FIXTURES, experiment=EXPERIMENTS / "sv_lines.jsonnet", **changes
+    )
     return folder / "model.tar.gz"
 
 

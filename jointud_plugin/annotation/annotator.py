@@ -8,15 +8,15 @@ from functools import cached_property, partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, overload
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.annotation.labeller import Labeller
 from jointud_plugin.annotation.network import Network
-from jointud_plugin.annotation.raw_text import Splitter
 from jointud_plugin.annotation.streams import processed
-from jointud_plugin.annotation.udpipe import UDPipe
 from jointud_plugin.annotation.user_lexicon import UserLexicon
 from jointud_plugin.console import available_cores
 from jointud_plugin.errors import JointUDError
+from jointud_plugin.segmentation.raw_text import Splitter
+from jointud_plugin.segmentation.udpipe import UDPipe
 from jointud_plugin.ud.files import PathLike, checked, read_chunks
 from jointud_plugin.ud.formats import TEXT_FORMATS, format_of
 from jointud_plugin.ud.sentences import Passage, Sentence, read_passages

@@ -1,6 +1,6 @@
 """Choosing the network that an archive runs on."""
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.annotation.graphs import Graph, GraphNetwork
 from jointud_plugin.annotation.network import Network
 from jointud_plugin.coding.scheme import Scheme

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import pkgutil
 import sys
 import warnings
 from importlib import import_module
 
+from jointud_plugin.commands import subcommands
 from jointud_plugin.commands.exits import plain_exits
 
 
@@ -13,8 +15,8 @@ def main() -> None:
     with plain_exits():
         quieten()
         # A plugin file cannot do this: AllenNLP parses its arguments before it loads plugins.
-        for name in ("train", "predict", "evaluate", "sweep"):
-            import_module(f"jointud_plugin.commands.{name}")
+        for module in pkgutil.iter_modules(subcommands.__path__):
+            import_module(f"{subcommands.__name__}.{module.name}")
         import_module("allennlp.commands").main(prog="allennlp")
 
 

@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.1
 _CONTEXT = multiprocessing.get_context("forkserver")
 # Imported once by the server, not by every training.
 _CONTEXT.set_forkserver_preload(
-    [__name__, "jointud_plugin.training.export", "jointud_plugin.training.report"]
+    [__name__, "jointud_plugin.export.graphs", "jointud_plugin.training.report"]
 )
 
 

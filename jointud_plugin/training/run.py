@@ -18,7 +18,7 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.training.util import make_vocab_from_params
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.console import available_cores
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.training.experiment import Config

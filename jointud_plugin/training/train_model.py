@@ -13,13 +13,13 @@ from allennlp.common import Params
 from allennlp.common.util import is_global_primary
 from allennlp.data import DataLoader
 
-from jointud_plugin import cache
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive, cache
 from jointud_plugin.annotation.loading import graph_network
 from jointud_plugin.console import say
+from jointud_plugin.export.dev_runs import fit_calibration, run_over
 from jointud_plugin.training import data_loader, optimization, progress, trainer  # noqa: F401
-from jointud_plugin.training.dev_runs import fit_calibration, run_over
-from jointud_plugin.training.udpipe import UDPipeTraining
+from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.choice import segmenter_training
 from jointud_plugin.training.warm_start import copy_weights
 from jointud_plugin.ud.examples import Example
 from jointud_plugin.ud.files import PathLike, replacing, write_text
@@ -40,37 +40,36 @@ def write_manifest(run: PathLike) -> None:
 
 @TrainModel.register("jointud", constructor="from_partial_objects")
 class JointUDTraining(TrainModel):
-    _udpipe: UDPipeTraining | None
+    _segmenter: SegmenterTraining | None
     _data: tuple[DataPath, DataPath | None]
     _int8: bool
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "JointUDTraining":
         """Take out this class's own settings; the others are AllenNLP's."""
-        udpipe, from_model = params.pop("udpipe", None), params.pop("from_model", None)
+        segmenter, from_model = segmenter_training(params), params.pop("from_model", None)
         rate = params.pop_float("from_model_rate", _FROM_MODEL_RATE)
         if from_model and "lr" in (optimizer := params["trainer"].get("optimizer", {})):
             optimizer["lr"] *= rate
         int8 = params.pop_bool("int8", True)
         data = tuple(params.params.get(f"{part}_data_path") for part in ("train", "validation"))
         params.params.setdefault("datasets_for_vocab_creation", ["train"])
-        udpipe = None if udpipe in (None, False) else UDPipeTraining.from_params(udpipe)
         training = super().from_params(params, *args, **extras)
-        training._udpipe, training._int8, training._data = udpipe, int8, data
+        training._segmenter, training._int8, training._data = segmenter, int8, data
         if from_model:
             copy_weights(from_model, training.model)
         return training
 
     def run(self) -> dict[str, Any]:
-        udpipe: AbstractContextManager[None] = nullcontext()
+        segmenter: AbstractContextManager[None] = nullcontext()
         if is_global_primary():
             write_manifest(self.serialization_dir)
             if self.model.unlearned:
                 tasks = ", ".join(self.model.unlearned)
                 say(f"Absent from the training data, so not learned: {tasks}.")
-            if self._udpipe:
-                udpipe = self._udpipe.running(self.serialization_dir, *self._data)
-        with udpipe:
+            if self._segmenter:
+                segmenter = self._segmenter.running(self.serialization_dir, *self._data)
+        with segmenter:
             if embedder := self.model.network.sentence_embedder:
                 for examples in filter(None, self._examples()):
                     embedder.prepare([example.form for example in examples])
@@ -78,7 +77,7 @@ class JointUDTraining(TrainModel):
 
     def finish(self, metrics: dict[str, Any]) -> None:
         # ONNX and the plotting library are slow to import, and only a run's end needs them.
-        from jointud_plugin.training.export import export
+        from jointud_plugin.export.graphs import export
         from jointud_plugin.training.report import write_training_report
 
         super().finish(metrics)

@@ -9,7 +9,7 @@ from typing import Optional
 import torch
 from allennlp.data import Instance, Vocabulary
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.model import JointUD
 from jointud_plugin.modules.inventory import ANALYSES

@@ -7,10 +7,10 @@ from helpers import build, conllu, fit, write
 from jointud_plugin import JointUDError
 from jointud_plugin.coding.batches import layout
 from jointud_plugin.coding.decoding import decode
+from jointud_plugin.export.dev_runs import run_over
+from jointud_plugin.export.graphs import export
 from jointud_plugin.modules.characters.ngrams import distances
 from jointud_plugin.modules.layers import Dropout
-from jointud_plugin.training.dev_runs import run_over
-from jointud_plugin.training.export import export
 
 BARE = {"encoder.dropout": 0, "bfloat16": False, "lemma.lexicon": False, "agreement": 0}
 COMBINATIONS = {

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.cache import cached
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from ufal import udpipe
 
 from jointud_plugin import Annotator, JointUDError
-from jointud_plugin.annotation import raw_text
-from jointud_plugin.annotation.multiword import resplit
-from jointud_plugin.training.multiword import learn_rules
+from jointud_plugin.segmentation import raw_text
+from jointud_plugin.segmentation.multiword import resplit
+from jointud_plugin.training.segmenters.multiword import learn_rules
 from jointud_plugin.ud.sentences import parse_sentences, read_sentences
 from jointud_plugin.ud.spacing import running_text
 

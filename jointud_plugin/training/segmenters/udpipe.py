@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Optional
 
-from allennlp.common import FromParams
-
-from jointud_plugin.annotation import archive
-from jointud_plugin.annotation.udpipe import UDPipe
+from jointud_plugin import archive
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
-from jointud_plugin.training import udpipe_worker
-from jointud_plugin.training.multiword import learn_rules
+from jointud_plugin.segmentation.udpipe import UDPipe
+from jointud_plugin.training.segmenters import udpipe_worker
+from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.multiword import learn_rules
 from jointud_plugin.ud.files import write_text
 from jointud_plugin.ud.treebanks import DataPath, read_data
 
@@ -24,7 +23,8 @@ _TAGS_ONLY = "models=1;use_lemma=0;provide_lemma=0"
 """The first of the two taggers in UDPipe's baselines. Its parser reads nothing of the second."""
 
 
-class UDPipeTraining(FromParams):
+@SegmenterTraining.register("udpipe")
+class UDPipeTraining(SegmenterTraining):
     """The `udpipe` block of an experiment. Options are in UDPipe's own `name=value;...` form."""
 
     def __init__(

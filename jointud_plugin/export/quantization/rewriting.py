@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from onnx import NodeProto
 
-from jointud_plugin.training.quantization.builder import CONTRIB, Builder
-from jointud_plugin.training.quantization.grids import (
+from jointud_plugin.export.quantization.builder import CONTRIB, Builder
+from jointud_plugin.export.quantization.grids import (
     Grid,
     RangeRecorder,
     has_weights,
     rounded_weights,
 )
-from jointud_plugin.training.quantization.lstm import integer_lstm
+from jointud_plugin.export.quantization.lstm import integer_lstm
 
 _LARGE_TABLE = 50_000
 _MOVES = ("Concat", "Flatten", "Gather", "Reshape", "Slice", "Squeeze", "Transpose")

@@ -8,7 +8,7 @@ from allennlp.commands import Subcommand
 
 from jointud_plugin import cache
 from jointud_plugin.commands.annotating import positive
-from jointud_plugin.commands.train import add_source_options, sources
+from jointud_plugin.commands.subcommands.train import add_source_options, sources
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.training.run import MODEL

@@ -5,11 +5,11 @@ from helpers import TEST, TRAIN
 from jointud_plugin.annotation.graphs import Graph, GraphNetwork
 from jointud_plugin.archival import load_model
 from jointud_plugin.coding.calibration import calibrate
-from jointud_plugin.training import export
-from jointud_plugin.training.dev_runs import DevRun, fit_calibration, run_over
-from jointud_plugin.training.quantization.grids import CARRIED, RangeRecorder
-from jointud_plugin.training.quantization.rewriting import quantize
-from jointud_plugin.training.tracing import trace
+from jointud_plugin.export import graphs as export
+from jointud_plugin.export.dev_runs import DevRun, fit_calibration, run_over
+from jointud_plugin.export.quantization.grids import CARRIED, RangeRecorder
+from jointud_plugin.export.quantization.rewriting import quantize
+from jointud_plugin.export.tracing import trace
 from jointud_plugin.ud.examples import Example, read_gold
 
 TRAINING, TESTING = ([example for _, example in read_gold(path)] for path in (TRAIN, TEST))
@@ -36,7 +36,7 @@ def test_integer_graphs_are_close_and_blind_to_the_batch(network, carried):
 
 
 def test_costly_rounding_is_not_shipped(network, monkeypatch):
-    monkeypatch.setattr("jointud_plugin.training.quantization.grids._WEIGHT_LIMIT", 1)
+    monkeypatch.setattr("jointud_plugin.export.quantization.grids._WEIGHT_LIMIT", 1)
     assert export.export(network, TRAINING, TESTING, int8=True) == trace(network)
 
 

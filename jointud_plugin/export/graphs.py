@@ -7,11 +7,11 @@ import numpy as np
 
 from jointud_plugin.annotation.graphs import Graph, GraphNetwork
 from jointud_plugin.console import say
+from jointud_plugin.export.dev_runs import DevRun, run_over
+from jointud_plugin.export.quantization.grids import CARRIED, RangeRecorder
+from jointud_plugin.export.quantization.rewriting import quantize
+from jointud_plugin.export.tracing import is_exportable, trace
 from jointud_plugin.modules.network import TorchNetwork
-from jointud_plugin.training.dev_runs import DevRun, run_over
-from jointud_plugin.training.quantization.grids import CARRIED, RangeRecorder
-from jointud_plugin.training.quantization.rewriting import quantize
-from jointud_plugin.training.tracing import is_exportable, trace
 from jointud_plugin.ud.examples import Example
 
 logger = logging.getLogger(__name__)

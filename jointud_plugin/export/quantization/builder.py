@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 from onnx import NodeProto, helper, numpy_helper
 
-from jointud_plugin.training.quantization.grids import Grid
+from jointud_plugin.export.quantization.grids import Grid
 
 CONTRIB = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from jointud_plugin.annotation.multiword import Rule, context
+from jointud_plugin.segmentation.multiword import Rule, context
 from jointud_plugin.ud.sentences import FORM, Sentence
 
 _MIN_EXAMPLES = 3

@@ -6,7 +6,7 @@ UDPipe splits a token always or never. A logistic regression over the neighbours
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from jointud_plugin.annotation.udpipe import Token
+from jointud_plugin.segmentation.udpipe import Token
 
 
 class Rule(TypedDict):

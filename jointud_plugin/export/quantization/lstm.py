@@ -7,8 +7,8 @@ ends of its grid, and the state two units that stay at 1 and -1. No weight reads
 import numpy as np
 from onnx import NodeProto
 
-from jointud_plugin.training.quantization.builder import CONTRIB, Builder
-from jointud_plugin.training.quantization.grids import Grid, rounded_weights
+from jointud_plugin.export.quantization.builder import CONTRIB, Builder
+from jointud_plugin.export.quantization.grids import Grid, rounded_weights
 
 _SATURATED = 30.0
 

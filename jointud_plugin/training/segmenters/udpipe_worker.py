@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from ufal import udpipe
 
-from jointud_plugin.annotation import archive
+from jointud_plugin import archive
 from jointud_plugin.cache import cached
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.ud.files import replacing

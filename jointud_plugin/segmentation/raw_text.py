@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, count
 from unicodedata import is_normalized, normalize
 
-from jointud_plugin.annotation.multiword import Rule, resplit
-from jointud_plugin.annotation.udpipe import Token, UDPipe
+from jointud_plugin.segmentation.multiword import Rule, resplit
+from jointud_plugin.segmentation.udpipe import Token, UDPipe
 from jointud_plugin.ud.sentences import MAX_WORDS, MISC, Row, Sentence, blank_row
 from jointud_plugin.ud.spacing import SPACE, spacing_notes
 

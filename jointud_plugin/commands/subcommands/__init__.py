@@ -1,0 +1,1 @@
+"""The subcommands of `allennlp`, one to a file. The launcher finds them here."""

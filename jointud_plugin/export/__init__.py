@@ -1,0 +1,1 @@
+"""A trained network as ONNX graphs, which annotate without torch."""
