@@ -1,7 +1,7 @@
 """Gold sentences as training sees them: normalised, checked, and with gaps marked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from sys import intern
 from unicodedata import normalize
@@ -26,6 +26,10 @@ class Example:
     feats: list[str]
     head: list[int]
     deprel: list[str]
+    style: str = ""
+    """The name of the treebank that the sentence is from."""
+    model_labelled: bool = False
+    """Whether the values are a teacher's guesses, which never enter the vocabulary."""
 
     def __len__(self) -> int:
         return len(self.form)
@@ -107,5 +111,5 @@ def find_cycle(heads: list[int]) -> int:
 
 def concatenate(examples: Sequence[Example]) -> Example:
     """The words of `examples` end to end. Heads still count within their own sentence."""
-    columns = (field.name for field in fields(Example))
+    columns = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel")
     return Example(*([v for example in examples for v in getattr(example, c)] for c in columns))
