@@ -4,6 +4,8 @@ import io
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, overload
@@ -45,26 +47,46 @@ class Annotator:
     ) -> None:
         """`files` are the archive's own; the options are those of `load`."""
         self.network = network
-        self._workers = network.workers(threads or available_cores())
         self._stored_udpipe = files.get(archive.UDPIPE)
         self._given_udpipe = UDPipe(udpipe) if udpipe else None
         # The rules correct the tokenizer that they were trained with, and no other.
         self._rules = {} if udpipe else archive.read_json(files, archive.MULTIWORD)
-        tags = [
-            tag
-            for slot in network.scheme.tags.slots
-            if slot.column == "upos"
-            for tag in slot.labels
-        ]
-        self._labeller = Labeller(
-            network,
-            archive.read_json(files, archive.CALIBRATION),
-            fill_gaps,
-            UserLexicon(lexicon, tags) if lexicon else None,
-            confidence,
-            batch_size,
-        )
+        self._labeller = Labeller(network, archive.read_json(files, archive.CALIBRATION))
         self._reload: partial[Annotator] | None = None
+        self._configure(
+            threads=threads,
+            fill_gaps=fill_gaps,
+            lexicon=lexicon,
+            confidence=confidence,
+            batch_size=batch_size,
+        )
+
+    def with_options(self, **options: Any) -> "Annotator":
+        """A copy that shares the loaded model, with some of the options of `load` changed."""
+        self._udpipe  # noqa: B018 (loaded now, so that copies share it)
+        other = copy(self)
+        other._configure(**options)
+        if self._reload:
+            if options.get("lexicon"):
+                options["lexicon"] = os.path.abspath(options["lexicon"])
+            other._reload = partial(self._reload, **options)
+        return other
+
+    def __copy__(self) -> "Annotator":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def _configure(self, **options: Any) -> None:
+        if "threads" in options:
+            self._workers = self.network.workers(options.pop("threads") or available_cores())
+        if options.get("lexicon"):
+            slots = self.network.scheme.tags.slots
+            tags = [tag for slot in slots if slot.column == "upos" for tag in slot.labels]
+            options["lexicon"] = UserLexicon(options["lexicon"], tags)
+        if "batch_size" in options:
+            options["max_sentences"] = options.pop("batch_size")
+        self._labeller = replace(self._labeller, **options)
 
     @classmethod
     def load(

@@ -24,13 +24,20 @@ def source_name(path: PathLike) -> str:
     return "<stdin>" if path == "-" else str(path)
 
 
-def read_chunks(path: PathLike) -> Iterator[str]:
-    """The text of a file, a `.gz` file or `-`, in pieces, with LF line ends and no BOM."""
+def read_chunks(
+    path: PathLike, encoding: str | None = None, verbatim: bool = False
+) -> Iterator[str]:
+    """The text of a file, a `.gz` file or `-`, in pieces, without a BOM.
+
+    Line ends become LF, unless `verbatim`.
+    """
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            raw = gzip.GzipFile(fileobj=file) if str(path).endswith(".gz") else file
+            raw = gzip.GzipFile(fileobj=file) if str(path).lower().endswith(".gz") else file
             # Bad bytes become surrogates, so that `checked` can tell which line they are on.
-            text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
+            text = io.TextIOWrapper(
+                raw, encoding or "utf-8-sig", "surrogateescape", "" if verbatim else None
+            )
             yield from checked(iter(lambda: text.read(_CHUNK), ""), source_name(path))
     except (OSError, EOFError, zlib.error) as error:
         raise JointUDError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
@@ -52,15 +59,15 @@ def checked(chunks: Iterable[str], source: str) -> Iterator[str]:
         yield chunk
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
+def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     """The lines of a file, without their ends."""
-    return chain.from_iterable(run[:-1].split("\n") for run in read_line_runs(path))
+    return chain.from_iterable(run[:-1].split("\n") for run in read_line_runs(path, encoding))
 
 
-def read_line_runs(path: PathLike) -> Iterator[str]:
+def read_line_runs(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     """A file in runs of whole, ended lines. None may be longer than `MAX_LINE_BYTES`."""
     rest, number = "", 1
-    for chunk in read_chunks(path):
+    for chunk in read_chunks(path, encoding):
         text = rest + chunk
         # Only a line that began in an earlier chunk can be too long.
         if len(text.partition("\n")[0].encode()) > MAX_LINE_BYTES:
