@@ -1,36 +1,27 @@
-"""The CoNLL 2018 metrics, from the official scorer.
+"""The CoNLL 2018 metrics of a model or of sentences that any tool annotated. Needs no torch."""
 
-udtools is under the GPL, so nothing but scoring imports this module.
-"""
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import io
-import sys
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
-from unicodedata import normalize
+import numpy as np
 
-from udtools import udeval
-
-from jointud_plugin.annotation.annotator import Annotator
-from jointud_plugin.errors import JointUDError
-from jointud_plugin.ud.files import PathLike
-from jointud_plugin.ud.sentences import (
-    COLUMNS,
-    DEPREL,
-    FORM,
-    HEAD,
-    ID,
-    MAX_WORDS,
-    Sentence,
-    blank_row,
-)
+from jointud_plugin.evaluation.resampling import Interval, Tally, bootstrap_intervals
+from jointud_plugin.evaluation.scorer import count_matches
+from jointud_plugin.evaluation.stretches import Stretch, cut_into_stretches
+from jointud_plugin.ud.files import PathLike, source_name
+from jointud_plugin.ud.sentences import COLUMNS, FORM, HEAD, ID, Sentence, blank_row
 from jointud_plugin.ud.spacing import running_text
 
+if TYPE_CHECKING:
+    from jointud_plugin.annotation.annotator import Annotator
+
 _TREE = ("head", "deprel")
+SCORED_COLUMNS = ("lemma", "upos", "xpos", "feats", *_TREE)
+SEGMENTATION = ("Tokens", "Sentences", "Words")
 NEEDS = {
-    "Tokens": (),
-    "Sentences": (),
-    "Words": (),
+    **dict.fromkeys(SEGMENTATION, ()),
     "UPOS": ("upos",),
     "XPOS": ("xpos",),
     "UFeats": ("feats",),
@@ -42,27 +33,80 @@ NEEDS = {
     "MLAS": (*_TREE, "upos", "feats"),
     "BLEX": (*_TREE, "lemma"),
 }
+"""The columns that each metric compares."""
 
 
-class Evaluation(NamedTuple):
+@dataclass
+class Evaluation:
+    """One system's output, scored against the gold."""
+
     gold: list[Sentence]
     predicted: list[Sentence]
     columns: list[str]
     """Those that are both predicted and in the gold file."""
-    scores: dict[str, float | None]
-    """F1 in percent, or None where a metric cannot be had."""
+    stretches: list[Stretch]
+    tally: Tally
+
+    @cached_property
+    def scores(self) -> dict[str, float | None]:
+        """F1 in percent, or None where a metric cannot be had."""
+        return dict.fromkeys(NEEDS) | self.tally.scores()
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval | None]:
+        """The 95% bootstrap interval of each score, or None where there is no score or sample."""
+        return dict.fromkeys(self.scores) | bootstrap_intervals(self.tally)
 
 
-def evaluate(annotator: Annotator, gold: list[Sentence], source: PathLike, raw: bool) -> Evaluation:
-    """The model sees only the forms or, if `raw`, only the text."""
+def evaluate_sentences(
+    gold: Iterable[Sentence],
+    predicted: Iterable[Sentence],
+    source: PathLike,
+    *,
+    predicted_source: PathLike | None = None,
+    columns: Collection[str] | None = None,
+    gold_tokens: bool = False,
+) -> Evaluation:
+    """Score `predicted`, which must hold the same text as `gold` but may be split differently.
+
+    The sources name the files in errors. `columns` are those that the system predicts: by
+    default, all that it has filled. With `gold_tokens`, the system was given its tokens and
+    sentences, and gets no score for them.
+    """
+    gold = [sentence for sentence in gold if sentence.words]
+    predicted = [sentence for sentence in predicted if sentence.words]
+    in_gold, in_predicted = _filled_columns(gold), _filled_columns(predicted)
+    # Where neither side has XPOS or FEATS, `_` is the right value: MLAS and AllTags still count.
+    agreed = {"xpos", "feats"} - in_gold - in_predicted
+    if any(word[HEAD] == "_" for sentence in gold for word in sentence.words):
+        in_gold.discard("head")
+    compared = in_gold.intersection(in_predicted if columns is None else columns)
+    metrics = [
+        metric
+        for metric, needs in NEEDS.items()
+        if (set(needs) <= compared | agreed and set(needs) & compared)
+        or (metric in SEGMENTATION and not gold_tokens)
+    ]
+    predicted_name = None if predicted_source is None else source_name(predicted_source)
+    stretches = cut_into_stretches(gold, predicted, source_name(source), predicted_name)
+    counts = [count_matches(stretch, metrics, trees="head" in compared) for stretch in stretches]
+    tally = Tally(
+        metrics,
+        np.array(counts, dtype=float).reshape(len(stretches), len(metrics), 2),
+        np.array([stretch.end for stretch in stretches]),
+    )
+    in_order = [column for column in SCORED_COLUMNS if column in compared]
+    return Evaluation(gold, predicted, in_order, stretches, tally)
+
+
+def evaluate(
+    annotator: "Annotator", gold: list[Sentence], source: PathLike, raw: bool
+) -> Evaluation:
+    """Score a model, which sees only the forms or, if `raw`, only the text."""
     unlabelled = annotator.split(running_text(gold), "text") if raw else map(_forms_only, gold)
     predicted = list(annotator.label(unlabelled))
     written = [*annotator.columns, *(_TREE if raw and annotator.udpipe_parses else ())]
-    columns = [column for column in written if _is_annotated(gold, column)]
-    scores = score(gold, predicted, columns, source)
-    if not raw:
-        scores |= dict.fromkeys(("Tokens", "Sentences", "Words"))
-    return Evaluation(gold, predicted, columns, scores)
+    return evaluate_sentences(gold, predicted, source, columns=written, gold_tokens=not raw)
 
 
 def score(
@@ -71,18 +115,8 @@ def score(
     columns: Collection[str],
     source: PathLike,
 ) -> dict[str, float | None]:
-    # The scorer walks trees by recursion.
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 2 * MAX_WORDS))
-    try:
-        found = udeval.evaluate(*(_load(side, "head" in columns) for side in (gold, predicted)))
-    except udeval.UDError as error:
-        raise JointUDError(
-            f"{source}: the scorer refuses it: {' '.join(str(error).split())}"
-        ) from error
-    return {
-        metric: 100 * found[metric].f1 if all(column in columns for column in needs) else None
-        for metric, needs in NEEDS.items()
-    }
+    """Just the scores that `columns` allow."""
+    return evaluate_sentences(gold, predicted, source, columns=columns).scores
 
 
 def _forms_only(sentence: Sentence) -> Sentence:
@@ -90,22 +124,11 @@ def _forms_only(sentence: Sentence) -> Sentence:
     return Sentence(rows, [row for row in rows if row[ID].isdecimal()], sentence.line)
 
 
-def _is_annotated(gold: Sequence[Sentence], column: str) -> bool:
-    index = COLUMNS.index(column)
-    filled = (word[index] != "_" for sentence in gold for word in sentence.words)
-    return all(filled) if column == "head" else any(filled)
-
-
-def _load(sentences: Sequence[Sentence], trees: bool) -> Any:
-    """The scorer insists on trees, so where they are not compared both sides get a flat one."""
-    text = io.StringIO()
-    for sentence in sentences:
-        for row in sentence.rows:
-            if len(row) > 1 and "." not in row[ID]:
-                cells = [*row[: DEPREL + 1], "_", "_"]
-                if not trees:
-                    cells[HEAD] = "0" if row[ID] == "1" else "1"
-                text.write(normalize("NFC", "\t".join(cells)) + "\n")
-        text.write("\n")
-    text.seek(0)
-    return udeval.load_conllu(text, "", {"multiple_roots_okay": True})
+def _filled_columns(sentences: Sequence[Sentence]) -> set[str]:
+    """The scored columns in which some word has a value."""
+    indices = {column: COLUMNS.index(column) for column in SCORED_COLUMNS}
+    return {
+        column
+        for column, index in indices.items()
+        if any(word[index] != "_" for sentence in sentences for word in sentence.words)
+    }
