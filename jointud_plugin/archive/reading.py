@@ -12,7 +12,7 @@ from typing import Any
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.ud.files import PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FOLDER = "jointud"
 """What this package adds to AllenNLP's archive. The names below are inside it."""

@@ -51,7 +51,7 @@ def test_a_damaged_archive_is_refused_by_name(model, tmp_path, load, spoil):
 @pytest.mark.parametrize(
     "name, content, message",
     [
-        ("jointud/manifest.json", b'{"format_version": 2}', "format version 2.*upgrade"),
+        ("jointud/manifest.json", b'{"format_version": 99}', "format version 99.*upgrade"),
         ("jointud/manifest.json", None, "not a JointUD model"),
         ("jointud/words.onnx", b"junk", "damaged"),
         ("jointud/lemmas.onnx", None, "damaged"),
