@@ -6,10 +6,13 @@ UDPipe splits a token always or never. A logistic regression over the neighbours
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from jointud_plugin.segmentation.udpipe import Token
+Token = tuple[str, Sequence[str]]
+"""A surface form and, if it is a multiword token, its words."""
 
 
 class Rule(TypedDict):
+    """The words of a token, and the weight of each feature of `context` for splitting it."""
+
     words: list[str]
     weights: dict[str, float]
 
@@ -28,16 +31,18 @@ def context(forms: Sequence[str], index: int) -> list[str]:
 
 
 def resplit(rules: Mapping[str, Rule], tokens: list[Token]) -> list[Token]:
+    """Split or join each token that has a rule, as its neighbours suggest."""
     forms = [form for form, _ in tokens]
     for index, form in enumerate(forms):
         if rule := rules.get(form.lower()):
             weights = rule["weights"]
             split = sum(weights.get(feature, 0.0) for feature in context(forms, index)) > 0
-            tokens[index] = form, _in_case_of(form, rule["words"]) if split else ()
+            tokens[index] = form, in_case_of(form, rule["words"]) if split else ()
     return tokens
 
 
-def _in_case_of(form: str, words: list[str]) -> list[str]:
+def in_case_of(form: str, words: list[str]) -> list[str]:
+    """The lower-case `words` of the token `form`, with its capitals."""
     if form.isupper():
         return [word.upper() for word in words]
     return [words[0].capitalize(), *words[1:]] if form[0].isupper() else words

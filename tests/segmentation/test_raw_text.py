@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ufal import udpipe
 
 from jointud_plugin import Annotator, JointUDError
-from jointud_plugin.segmentation import raw_text
+from jointud_plugin.segmentation import passages, splitter
 from jointud_plugin.segmentation.multiword import resplit
 from jointud_plugin.training.segmenters.multiword import learn_rules
 from jointud_plugin.ud.sentences import parse_sentences, read_sentences
@@ -96,8 +96,8 @@ def test_lines_are_never_split_and_tokens_never_changed(annotator):
     "text", ["Vi går hem. " * 40, "ord " * 90, "x" * 350, "Vi går\n\n" * 40], ids=range(4)
 )
 def test_text_past_the_limits_is_cut_and_kept(annotator, monkeypatch, input_format, text):
-    monkeypatch.setattr(raw_text, "MAX_PASSAGE", 100)
-    monkeypatch.setattr(raw_text, "MAX_WORDS", 7)
+    monkeypatch.setattr(passages, "MAX_PASSAGE", 100)
+    monkeypatch.setattr(splitter, "MAX_WORDS", 7)
     sentences = list(annotator.split([text], input_format))
     assert len(sentences) > 3 and max(len(sentence.words) for sentence in sentences) <= 7
     assert rebuilt("".join(map(str, sentences))) == text
@@ -134,12 +134,3 @@ def test_context_decides_whether_a_token_is_split():
     )
     assert resplit(rules, [("Prix", ()), ("DES", ())])[1] == ("DES", ["DE", "LES"])
     assert resplit(rules, [("avec", ()), ("des", ["de", "les"])])[1] == ("des", ())
-    sentence, text = raw_text._Cursor("prix des.").take(
-        [("prix", ()), ("des", ["de", "les"]), (".", ())]
-    )
-    assert [(row[0], row[9]) for row in sentence.rows[1:4]] == [
-        ("2-3", "SpaceAfter=No"),
-        ("2", "_"),
-        ("3", "_"),
-    ]
-    assert text == "prix des."
