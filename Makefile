@@ -15,7 +15,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/installed: setup.cfg setup.py bundled.txt
+.venv/installed: pyproject.toml runtime/pyproject.toml setup.py bundled.txt
 	@$(PYTHON) -m venv .venv
 	@echo "Installing into .venv: a few minutes, once." >&2
 	@$(BIN)/pip install --quiet --editable '.[dev]' >&2

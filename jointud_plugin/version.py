@@ -1,0 +1,3 @@
+"""The release of both distributions, `jointud` and `jointud-runtime`."""
+
+VERSION = "0.2.0"
