@@ -1,12 +1,9 @@
 """A sweep's jsonnet file, checked before anything trains."""
 
-import hashlib
-import json
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import optuna
@@ -14,6 +11,8 @@ import optuna
 from jointud_plugin.coding.accuracy import METRICS
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.model import TASKS
+from jointud_plugin.sweep.folders import DATA_KEYS, map_files, study_name, without_test_data
+from jointud_plugin.sweep.grid import FreePointSampler
 from jointud_plugin.sweep.space import Dimension, read_dimension
 from jointud_plugin.training import experiment
 from jointud_plugin.training.experiment import Config
@@ -27,13 +26,14 @@ _DEFAULTS: Config = {
     "prune_after": 3,
 }
 _METRICS = ("accuracy", *METRICS, "loss", *(f"{task}_loss" for task in TASKS))
-_DATA = ("train_data_path", "validation_data_path")
 _DEFAULT_TRIALS = 20
 _CHECKED_SENTENCES = 500
 
 
 @dataclass
 class Sweep:
+    """An experiment, the settings of it to search, and how to search them."""
+
     name: str
     """The file's, with a digest of all that makes two trials comparable."""
     experiment: Config
@@ -46,23 +46,27 @@ class Sweep:
 
     @property
     def maximize(self) -> bool:
+        """Whether a higher value of the metric is better."""
         return not self.metric.endswith("loss")
 
     def total(self, asked: int | None) -> int:
+        """How many trials the study should have, if the command line `asked` for so many."""
         if self.sampler != "grid":
             return asked or self.trials or _DEFAULT_TRIALS
         size = math.prod(len(dimension.grid()) for dimension in self.space)
         return min(size, asked or self.trials or size)
 
     def make_sampler(self) -> optuna.samplers.BaseSampler:
+        """What chooses each trial's parameters."""
         if self.sampler == "grid":
-            return optuna.samplers.GridSampler({d.key: d.grid() for d in self.space}, seed=0)
+            return FreePointSampler(self.space)
         # Unseeded: workers with one seed would all try the same values.
         if self.sampler == "random":
             return optuna.samplers.RandomSampler()
         return optuna.samplers.TPESampler(constant_liar=True)
 
     def make_pruner(self) -> optuna.pruners.BasePruner:
+        """What stops a poor trial early."""
         if self.prune_after is None:
             return optuna.pruners.NopPruner()
         return optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=self.prune_after - 1)
@@ -76,6 +80,7 @@ class Sweep:
 
 
 def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
+    """Read a sweep file, and refuse it if its experiment or any searched setting is unsound."""
     fields = _DEFAULTS | experiment.read_jsonnet(path, overrides)
     try:
         _check_fields(fields)
@@ -84,18 +89,15 @@ def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
     except JointUDError as error:
         raise JointUDError(f"{path}: {error}") from error
     config = experiment.with_sources(fields["experiment"], sources)
-    config = _with_absolute_paths({k: v for k, v in config.items() if "test" not in k.split("_")})
+    # With absolute paths, `best.jsonnet` trains from any folder.
+    config = map_files(without_test_data(config), os.path.abspath)
     experiment.check(config)
     for dimension in space:
         _check_dimension(path, config, dimension)
     experiment.announce_held_out(config)
 
-    settings = fields | {"trials": None, "experiment": _without_folders(config)}
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for key in _DATA:
-        for sentence, _ in read_data(config[key]):
-            digest.update(str(sentence).encode())
-    name = f"{Path(path).stem}-{digest.hexdigest()[:8]}"
+    sentences = (sentence for key in DATA_KEYS for sentence, _ in read_data(config[key]))
+    name = study_name(path, fields | {"trials": None, "experiment": config}, sentences)
     return Sweep(name, config, space, **{key: fields[key] for key in _DEFAULTS})
 
 
@@ -126,25 +128,3 @@ def _check_dimension(path: str, config: Config, dimension: Dimension) -> None:
             faults.append(error)
             if len(faults) == len(values) or isinstance(error, experiment.UnknownSetting):
                 raise JointUDError(f"{path}: {dimension.key}: {error}") from error
-
-
-def _map_files(setting: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(setting, dict):
-        named = ("path", "file", "pretrained_file", "from_model", "model", *_DATA)
-        return {
-            key: change(value)
-            if key in named and isinstance(value, str) and os.path.exists(value)
-            else _map_files(value, change)
-            for key, value in setting.items()
-        }
-    return setting
-
-
-def _with_absolute_paths(config: Config) -> Config:
-    """So that `best.jsonnet` trains from any folder."""
-    return _map_files(config, os.path.abspath)
-
-
-def _without_folders(config: Config) -> Config:
-    """So that workers may keep the same data in different places."""
-    return _map_files(config, os.path.basename)

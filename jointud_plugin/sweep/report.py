@@ -21,6 +21,7 @@ _LABEL_LENGTH = 20
 def write_sweep_report(
     path: Path, sweep: Sweep, study: optuna.Study, rows: list[results.Row]
 ) -> None:
+    """Write the page: the history of the study, each setting's effect, and the table `rows`."""
     trials = study.get_trials(states=[TrialState.COMPLETE])
     overview: Figures = {}
     effects: Figures = {}

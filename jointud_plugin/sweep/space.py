@@ -12,29 +12,38 @@ from jointud_plugin.errors import JointUDError
 
 @dataclass
 class Choices:
+    """A setting that takes one of some listed values."""
+
     key: str
     options: dict[str, Any]
     """By name: a study stores only the name, so a value can be a whole part."""
 
     def suggest(self, trial: optuna.Trial) -> None:
+        """Have the study's sampler choose this setting for `trial`."""
         trial.suggest_categorical(self.key, list(self.options))
 
     def value(self, parameter: str) -> Any:
+        """What the experiment gets for the `parameter` that a study stores."""
         return self.options[parameter]
 
     def examples(self) -> list[Any]:
+        """The values that are checked before anything trains."""
         return list(self.options.values())
 
     def grid(self) -> list[str]:
+        """Every parameter that a grid tries."""
         return list(self.options)
 
 
 @dataclass
 class Range:
+    """A setting that takes a number between two bounds."""
+
     key: str
     numbers: IntDistribution | FloatDistribution
 
     def suggest(self, trial: optuna.Trial) -> None:
+        """Have the study's sampler choose this setting for `trial`."""
         numbers = self.numbers
         if isinstance(numbers, IntDistribution):
             trial.suggest_int(
@@ -46,12 +55,15 @@ class Range:
             )
 
     def value(self, parameter: float) -> float:
+        """What the experiment gets for the `parameter` that a study stores."""
         return parameter
 
     def examples(self) -> list[Any]:
+        """The values that are checked before anything trains."""
         return [self.numbers.low, self.numbers.high]
 
     def grid(self) -> list[float]:
+        """Every parameter that a grid tries."""
         low, high, step = self.numbers.low, self.numbers.high, self.numbers.step
         if not step or self.numbers.log:
             raise JointUDError(f"{self.key}: a grid needs `choices`, or a range with a `step`")
@@ -62,7 +74,10 @@ Dimension = Choices | Range
 
 
 def read_dimension(key: str, spec: Any) -> Dimension:
-    """`{choices: [...] or {name: value}}`, or `{low, high}` with `log`, `step`, `integer`."""
+    """Read one entry of a sweep's `space`.
+
+    It is `{choices: [...] or {name: value}}`, or `{low, high}` with `log`, `step` or `integer`.
+    """
     fields = set(spec) if isinstance(spec, dict) else set()
     if fields == {"choices"} and isinstance(options := spec["choices"], list | dict) and options:
         return Choices(

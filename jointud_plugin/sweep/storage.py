@@ -1,6 +1,5 @@
 """Where a study lives: a file in the sweep's folder, or a database that many machines share."""
 
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -15,10 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.sweep.definition import Sweep
-from jointud_plugin.ud.files import write_text
 
-FORMAT_VERSION = 1
-_MARKER = "sweep.json"
 _HEARTBEAT_SECONDS, _GRACE_SECONDS = 15, 90
 _ATTEMPTS = 5
 _FAULTS = (SQLAlchemyError, StorageInternalError, ImportError)
@@ -27,24 +23,8 @@ run_again = optuna.storages.RetryHeartbeatStaleTrialCallback()
 """Queues the parameters of a trial whose worker was stopped."""
 
 
-def claim_folder(folder: Path, sweep: Sweep) -> None:
-    marker = folder / _MARKER
-    if not marker.exists():
-        # Another worker may be writing the marker at this moment.
-        if any(_MARKER not in file.name for file in folder.glob("*")) and not marker.exists():
-            raise JointUDError(f"{folder}: not empty, and not a sweep's folder; choose another")
-        folder.mkdir(parents=True, exist_ok=True)
-        write_text(marker, [json.dumps({"format_version": FORMAT_VERSION, "study": sweep.name})])
-    found = json.loads(marker.read_bytes())
-    if found["format_version"] > FORMAT_VERSION:
-        raise JointUDError(f"{folder}: the sweep was made by a newer release; upgrade jointud")
-    if found["study"] != sweep.name:
-        raise JointUDError(
-            f"{folder}: holds a sweep with other settings or data; choose another folder"
-        )
-
-
 def open_study(folder: Path, url: str | None, sweep: Sweep) -> optuna.Study:
+    """The sweep's study, new or begun: in the database at `url`, or else in `folder`."""
     optuna.logging.set_verbosity(optuna.logging.CRITICAL)
     local = URL.create("sqlite", database=str(folder.resolve() / "study.db")).render_as_string()
     address = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url or local)
@@ -87,7 +67,7 @@ def plain_storage_errors(url: str | None) -> Iterator[None]:
         message = " ".join(str(getattr(error, "orig", None) or error).split())
         secrets = re.findall(r"://[^:/]*:(.+)@|password=([^&]+)", url or "")
         # An unescaped @ makes the rest of a password look like a host, which errors name.
-        pieces = [p for found in secrets for secret in found for p in (secret, *secret.split("@"))]
+        pieces = [p for match in secrets for secret in match for p in (secret, *secret.split("@"))]
         for piece in sorted(filter(None, pieces), key=len, reverse=True):
             message = message.replace(piece, "***").replace(unquote(piece), "***")
         raise JointUDError(f"the study's storage: {message[:300]}") from None

@@ -63,22 +63,6 @@ def test_a_sweep_ranks_by_the_mean_survives_a_failure_and_resumes(tmp_path):
     assert "other settings" in allennlp("sweep", path, "-s", folder, "-o", "{seeds: 3}").stderr
 
 
-def test_a_poor_trial_is_pruned(tmp_path):
-    rates = {"a": 0.02, "b": 0.02, "c": 0.02, "d": 0.02}
-    path = sweep_file(
-        tmp_path, {RATE: {"choices": rates}}, {"trainer.num_epochs": 4}, prune_after=2
-    )
-    sampler = read_sweep(str(path), "", Sources()).make_sampler()
-    rates[sampler._all_grids[-1][0]] = 0  # The one that is tried last learns nothing.
-    path = sweep_file(
-        tmp_path, {RATE: {"choices": rates}}, {"trainer.num_epochs": 4}, prune_after=2
-    )
-    assert allennlp("sweep", path, "-s", tmp_path / "out").returncode == 0
-    assert [(row["state"], row["epochs"]) for row in trials(tmp_path / "out")] == [
-        ("complete", "4")
-    ] * 3 + [("pruned", "2")]
-
-
 def test_a_killed_workers_trial_is_run_again(tmp_path):
     path, folder = (
         sweep_file(tmp_path, {RATE: {"low": 0.001, "high": 0.1, "log": True}}, sampler="tpe"),

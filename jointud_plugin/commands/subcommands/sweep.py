@@ -16,7 +16,10 @@ from jointud_plugin.training.run import MODEL
 
 @Subcommand.register("sweep")
 class SweepSettings(Subcommand):
+    """Trains an experiment with many settings, and keeps the best model."""
+
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        """Add the command and its options to AllenNLP's parser."""
         summary = "Search an experiment's settings on dev data. Repeat the command to resume."
         subparser = parser.add_parser(self.name, description=summary, help=summary)
         subparser.add_argument("sweep", help="a sweep, such as experiments/sweeps/demo.jsonnet")
@@ -45,23 +48,22 @@ def _sweep(args: argparse.Namespace) -> None:
     # The other subcommands need not wait for Optuna to load.
     from jointud_plugin.sweep import results, storage
     from jointud_plugin.sweep.definition import read_sweep
+    from jointud_plugin.sweep.folders import claim_folder
     from jointud_plugin.sweep.report import write_sweep_report
     from jointud_plugin.sweep.worker import Worker
 
     sweep = read_sweep(args.sweep, args.overrides, sources(args))
-    folder, total = (
-        Path(args.serialization_dir or Path("runs", sweep.name)),
-        sweep.total(args.trials),
-    )
-    storage.claim_folder(folder, sweep)
+    folder = Path(args.serialization_dir or Path("runs", sweep.name))
+    total = sweep.total(args.trials)
+    claim_folder(folder, "sweep", sweep.name)
     with storage.plain_storage_errors(args.storage):
         study = storage.open_study(folder, args.storage, sweep)
         say(f"Sweeping in {folder}, to a total of {total} trials.")
         try:
             Worker(sweep, study, folder, total, args.include_package).run(args.jobs)
         finally:
-            results.keep_best_model(study, folder)
             with results.locked(folder):
+                results.keep_best_model(study, folder)
                 if rows := results.table(sweep, study):
                     results.write_table(folder / "trials.csv", rows)
                     write_sweep_report(folder / "report.html", sweep, study, rows)
