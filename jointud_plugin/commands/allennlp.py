@@ -1,23 +1,48 @@
 """The `allennlp` command: AllenNLP's own, with this package's subcommands registered first."""
 
+import argparse
 import logging
 import os
 import pkgutil
 import sys
 import warnings
 from importlib import import_module
+from types import ModuleType
 
 from jointud_plugin.commands import subcommands
 from jointud_plugin.commands.exits import plain_exits
 
+LIGHT_COMMANDS = ("evaluate", "score")
+"""These run without importing AllenNLP, which would take longer than their work."""
+
 
 def main() -> None:
+    """Run the subcommand that the command line names."""
     with plain_exits():
         quieten()
-        # A plugin file cannot do this: AllenNLP parses its arguments before it loads plugins.
-        for module in pkgutil.iter_modules(subcommands.__path__):
-            import_module(f"{subcommands.__name__}.{module.name}")
-        import_module("allennlp.commands").main(prog="allennlp")
+        if len(sys.argv) > 1 and sys.argv[1] in LIGHT_COMMANDS:
+            _run_light(sys.argv[1], sys.argv[2:])
+        else:
+            _run_allennlp()
+
+
+def light_command(name: str) -> ModuleType:
+    """The module of one of `LIGHT_COMMANDS`, with its `SUMMARY`, `add_arguments` and `run`."""
+    return import_module(f"jointud_plugin.commands.{name}")
+
+
+def _run_light(name: str, arguments: list[str]) -> None:
+    command = light_command(name)
+    parser = argparse.ArgumentParser(prog=f"allennlp {name}", description=command.SUMMARY)
+    command.add_arguments(parser)
+    command.run(parser.parse_intermixed_args(arguments))
+
+
+def _run_allennlp() -> None:
+    # A plugin file cannot do this: AllenNLP parses its arguments before it loads plugins.
+    for module in pkgutil.iter_modules(subcommands.__path__):
+        import_module(f"{subcommands.__name__}.{module.name}")
+    import_module("allennlp.commands").main(prog="allennlp")
 
 
 def quieten() -> None:

@@ -1,21 +1,22 @@
 """The CoNLL 2018 metrics of a model or of sentences that any tool annotated. Needs no torch."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from jointud_plugin.evaluation.resampling import Interval, Tally, bootstrap_intervals
-from jointud_plugin.evaluation.scorer import count_matches
+from jointud_plugin.evaluation.scorer import align_words, count_matches
 from jointud_plugin.evaluation.stretches import Stretch, cut_into_stretches
 from jointud_plugin.ud.files import PathLike, source_name
-from jointud_plugin.ud.sentences import COLUMNS, FORM, HEAD, ID, Sentence, blank_row
+from jointud_plugin.ud.sentences import COLUMNS, FORM, HEAD, ID, Row, Sentence, blank_row
 from jointud_plugin.ud.spacing import running_text
 
 if TYPE_CHECKING:
     from jointud_plugin.annotation.annotator import Annotator
+    from jointud_plugin.coding.lexicon import Lexicon
 
 _TREE = ("head", "deprel")
 SCORED_COLUMNS = ("lemma", "upos", "xpos", "feats", *_TREE)
@@ -35,6 +36,9 @@ NEEDS = {
 }
 """The columns that each metric compares."""
 
+ExtraColumns = Mapping[str, Callable[[Row], str]]
+"""How to read values that the official scorer does not know, such as a key of MISC, by name."""
+
 
 @dataclass
 class Evaluation:
@@ -44,8 +48,13 @@ class Evaluation:
     predicted: list[Sentence]
     columns: list[str]
     """Those that are both predicted and in the gold file."""
+    extra_columns: ExtraColumns
+    """The same, of those that the official scorer does not know. Each is a metric too."""
     stretches: list[Stretch]
     tally: Tally
+    name: str = "System"
+    lexicon: "Lexicon | None" = None
+    """What the system saw in training, if that is known."""
 
     @cached_property
     def scores(self) -> dict[str, float | None]:
@@ -65,6 +74,7 @@ def evaluate_sentences(
     *,
     predicted_source: PathLike | None = None,
     columns: Collection[str] | None = None,
+    extra_columns: ExtraColumns | None = None,
     gold_tokens: bool = False,
 ) -> Evaluation:
     """Score `predicted`, which must hold the same text as `gold` but may be split differently.
@@ -89,14 +99,20 @@ def evaluate_sentences(
     ]
     predicted_name = None if predicted_source is None else source_name(predicted_source)
     stretches = cut_into_stretches(gold, predicted, source_name(source), predicted_name)
-    counts = [count_matches(stretch, metrics, trees="head" in compared) for stretch in stretches]
+    extra_columns = extra_columns or {}
+    counts = [
+        count_matches(stretch, metrics, trees="head" in compared)
+        + _count_extra_matches(stretch, extra_columns)
+        for stretch in stretches
+    ]
+    metrics += extra_columns
     tally = Tally(
         metrics,
         np.array(counts, dtype=float).reshape(len(stretches), len(metrics), 2),
         np.array([stretch.end for stretch in stretches]),
     )
     in_order = [column for column in SCORED_COLUMNS if column in compared]
-    return Evaluation(gold, predicted, in_order, stretches, tally)
+    return Evaluation(gold, predicted, in_order, extra_columns, stretches, tally)
 
 
 def evaluate(
@@ -106,7 +122,8 @@ def evaluate(
     unlabelled = annotator.split(running_text(gold), "text") if raw else map(_forms_only, gold)
     predicted = list(annotator.label(unlabelled))
     written = [*annotator.columns, *(_TREE if raw and annotator.udpipe_parses else ())]
-    return evaluate_sentences(gold, predicted, source, columns=written, gold_tokens=not raw)
+    evaluation = evaluate_sentences(gold, predicted, source, columns=written, gold_tokens=not raw)
+    return replace(evaluation, lexicon=annotator.network.scheme.lexicon)
 
 
 def score(
@@ -117,6 +134,21 @@ def score(
 ) -> dict[str, float | None]:
     """Just the scores that `columns` allow."""
     return evaluate_sentences(gold, predicted, source, columns=columns).scores
+
+
+def _count_extra_matches(stretch: Stretch, extra_columns: ExtraColumns) -> list[tuple[int, int]]:
+    """As `count_matches` does for UPOS: on gold tokens, the score is plain accuracy."""
+    if not extra_columns:
+        return []
+    gold, predicted = (
+        [word for sentence in side for word in sentence.words]
+        for side in (stretch.gold, stretch.predicted)
+    )
+    pairs = [(gold[index], predicted[match]) for index, match in align_words(stretch).items()]
+    return [
+        (sum(read(word) == read(match) for word, match in pairs), len(gold) + len(predicted))
+        for read in extra_columns.values()
+    ]
 
 
 def _forms_only(sentence: Sentence) -> Sentence:

@@ -1,130 +1,143 @@
-"""`allennlp evaluate --report`: what a model gets wrong."""
+"""The page that `--report` writes: what one system gets wrong, or two, and where they differ."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-from unicodedata import normalize
+from typing import Any, NamedTuple
 
-from jointud_plugin.coding.lexicon import Lexicon
+from markupsafe import Markup
+
+from jointud_plugin.evaluation import breakdowns, tables
+from jointud_plugin.evaluation.boundaries import segmentation_errors
+from jointud_plugin.evaluation.comparison import Comparison, DifferingSentence
 from jointud_plugin.evaluation.official import Evaluation
+from jointud_plugin.evaluation.words import MatchedWords, Word
 from jointud_plugin.reports.pages import write_page
-from jointud_plugin.ud.features import split_features
+from jointud_plugin.ud.drawing import draw_tree
 from jointud_plugin.ud.files import PathLike
-from jointud_plugin.ud.sentences import COLUMNS, FEATS, FORM, HEAD, ID, LEMMA, UPOS, Row, Sentence
+from jointud_plugin.ud.sentences import Sentence
 
-_LEMMA_ERRORS, _CONTEXTS, _CONTEXT_WORDS = 30, 2, 10
+_DRAWN_SENTENCES = 20
+_LISTED_SENTENCES = 200
+_EASY_TO_READ = 15
+"""Words. Wrong trees up to this length are shown before longer ones."""
+_LONGEST_DRAWN = 100
 
-Place = tuple[int, str]
-"""How many characters, spaces apart, come before a word's token; and which of its words it is."""
-Line = tuple[str, int, list[float | None]]
+
+class Drawing(NamedTuple):
+    """The trees that the gold file or a system has for one gold sentence."""
+
+    caption: str
+    trees: list[Markup]
 
 
-class Word(NamedTuple):
-    row: Row
-    """In NFC."""
-    head: Place | None
+class WrongTree(NamedTuple):
+    """A gold sentence, drawn as the gold file and as one system have it."""
+
     sentence: Sentence
+    wrong_arcs: int
+    drawings: list[Drawing]
 
 
-class Pair(NamedTuple):
-    gold: Word
-    predicted: Word
-
-    def is_right(self, column: int) -> bool | None:
-        """None where the gold file has a gap."""
-        gold, predicted = self.gold.row[column], self.predicted.row[column]
-        if column == HEAD:
-            return self.gold.head == self.predicted.head
-        if column == FEATS:
-            return split_features(gold) == split_features(predicted)
-        return None if gold == "_" and COLUMNS[column] != "xpos" else gold == predicted
+def write_report(path: PathLike, evaluation: Evaluation, title: str) -> None:
+    """Write the page for one system."""
+    systems = [_analysis(MatchedWords(evaluation))]
+    scores = tables.score_cells(evaluation)
+    write_page(path, "errors.html", title=title, scores=scores, systems=systems, differing=None)
 
 
-def write_report(path: PathLike, evaluation: Evaluation, lexicon: Lexicon, name: str) -> None:
-    gold, predicted = dict(_placed(evaluation.gold)), dict(_placed(evaluation.predicted))
-    pairs = [Pair(word, predicted[place]) for place, word in gold.items() if place in predicted]
-    columns = [COLUMNS.index(column) for column in evaluation.columns]
-    tagged = [pair for pair in pairs if UPOS in columns and pair.gold.row[UPOS] != "_"]
-    confusion = Counter((pair.gold.row[UPOS], pair.predicted.row[UPOS]) for pair in tagged)
+def write_comparison(path: PathLike, comparison: Comparison, title: str) -> None:
+    """Write the page for two systems."""
+    listed = comparison.sentences[:_LISTED_SENTENCES]
     write_page(
         path,
         "errors.html",
-        title=f"Errors on {name}",
-        scores=evaluation.scores,
-        aligned=len(pairs),
-        total=len(gold),
-        columns=[COLUMNS[column].upper() for column in columns],
-        kinds=_by_kind(pairs, columns, lexicon),
-        confusion=confusion,
-        tags=sorted({tag for tags in confusion for tag in tags}),
-        worst=max((count for (a, b), count in confusion.items() if a != b), default=1),
-        features=_by_feature(pairs) if FEATS in columns else [],
-        lemmas=list(_lemma_errors(pairs)) if LEMMA in columns else [],
+        title=title,
+        scores=tables.comparison_cells(comparison),
+        systems=list(map(_analysis, comparison.words)),
+        leads=tables.count_leads(comparison),
+        differing=[
+            (sentence, _differing_trees(sentence, comparison) if rank < _DRAWN_SENTENCES else [])
+            for rank, sentence in enumerate(listed)
+        ],
     )
 
 
-def _placed(sentences: Sequence[Sentence]) -> Iterator[tuple[Place, Word]]:
-    """Raw text may be split differently, so words are matched by their place in the text."""
-    offset = 0
-    for sentence in sentences:
-        places: dict[str, Place] = {}
-        for token, words in sentence.tokens():
-            for index, word in enumerate(words):
-                places[word[ID]] = offset, f"{index} {normalize('NFC', word[FORM]).lower()}"
-            offset += len("".join(normalize("NFD", token[FORM]).split()))
-        for word in sentence.words:
-            row = [normalize("NFC", cell) for cell in word]
-            yield places[word[ID]], Word(row, places.get(word[HEAD]), sentence)
-
-
-def _percent(outcomes: Sequence[bool | None]) -> float | None:
-    known = [outcome for outcome in outcomes if outcome is not None]
-    return 100 * sum(known) / len(known) if known else None
-
-
-def _by_kind(pairs: list[Pair], columns: list[int], lexicon: Lexicon) -> list[Line]:
-    kinds: dict[str, list[Pair]] = {
-        "All": pairs,
-        "Seen": [],
-        "Seen and ambiguous": [],
-        "Unseen": [],
+def _analysis(words: MatchedWords) -> dict[str, Any]:
+    """What the page says of one system. A part that does not apply to it is empty."""
+    evaluation, metrics = words.evaluation, words.metrics
+    confusion = breakdowns.upos_confusion(words)
+    errors = [times for (gold, predicted), times in confusion.items() if gold != predicted]
+    segmentation = segmentation_errors(evaluation.stretches)
+    return {
+        "name": evaluation.name,
+        "unmatched": sum(word.match is None for word in words.gold),
+        "kinds": metrics and breakdowns.by_familiarity(words, evaluation.lexicon),
+        "sentence_lengths": metrics and breakdowns.by_sentence_length(words),
+        "segmentation": any(segmentation) and segmentation,
+        "confusion": "UPOS" in metrics and confusion,
+        "tags": sorted({tag for pair in confusion for tag in pair}),
+        "worst_confusion": max(errors, default=1),
+        "features": "UFeats" in metrics and breakdowns.by_feature(words),
+        "lemmas": "Lemmas" in metrics and breakdowns.lemma_mistakes(words),
+        "relations": "LAS" in metrics and breakdowns.by_relation(words),
+        "confused_relations": "LAS" in metrics and breakdowns.relation_mistakes(words),
+        "arc_lengths": "UAS" in metrics and breakdowns.by_arc_length(words),
+        "wrong_trees": "UAS" in metrics and _wrong_trees(words),
     }
-    for pair in pairs:
-        analyses = lexicon.analyses(pair.gold.row[FORM])
-        kinds["Seen" if analyses else "Unseen"].append(pair)
-        if len(analyses) > 1:
-            kinds["Seen and ambiguous"].append(pair)
+
+
+def _wrong_trees(words: MatchedWords) -> list[WrongTree]:
+    """The sentences with the most wrong arcs: first the short ones, which can be taken in."""
+    metric = _arc_metric(words)
+    wrong = [
+        (sentence, numbers)
+        for sentence in words.gold_sentences()
+        if (numbers := {word.number for word in sentence if metric not in word.right})
+        and _can_be_drawn(sentence)
+    ]
+    wrong.sort(key=lambda item: (max(len(item[0]), _EASY_TO_READ), -len(item[1])))
     return [
-        (kind, len(own), [_percent([pair.is_right(column) for pair in own]) for column in columns])
-        for kind, own in kinds.items()
+        WrongTree(
+            sentence[0].sentence,
+            len(numbers),
+            [_gold_drawing(sentence, numbers), _predicted_drawing("Predicted", sentence, words)],
+        )
+        for sentence, numbers in wrong[:_DRAWN_SENTENCES]
     ]
 
 
-def _by_feature(pairs: list[Pair]) -> list[Line]:
-    features = [[split_features(word.row[FEATS]) for word in pair] for pair in pairs]
-    lines = []
-    for name in sorted({name for sides in features for side in sides for name in side}):
-        values = [(gold.get(name), predicted.get(name)) for gold, predicted in features]
-        recalled = [gold == predicted for gold, predicted in values if gold]
-        precise = [gold == predicted for gold, predicted in values if predicted]
-        every = [gold == predicted for gold, predicted in values]
-        lines.append(
-            (name, len(recalled), [_percent(every), _percent(precise), _percent(recalled)])
-        )
-    return lines
+def _differing_trees(differing: DifferingSentence, comparison: Comparison) -> list[Drawing]:
+    has_trees = all("UAS" in words.metrics for words in comparison.words)
+    if not (has_trees and all(map(_can_be_drawn, differing.words))):
+        return []
+    numbers = {disagreement.number for disagreement in differing.disagreements}
+    return [
+        _gold_drawing(differing.words[0], numbers),
+        *map(_predicted_drawing, tables.LETTERS, differing.words, comparison.words),
+    ]
 
 
-def _lemma_errors(pairs: list[Pair]) -> Iterator[tuple[tuple[str, ...], int, list[list[str]]]]:
-    errors: dict[tuple[str, ...], list[Word]] = {}
-    for pair in pairs:
-        if pair.is_right(LEMMA) is False:
-            key = (*pair.gold.row[FORM : LEMMA + 1], pair.predicted.row[LEMMA])
-            errors.setdefault(key, []).append(pair.gold)
-    for key in sorted(errors, key=lambda key: -len(errors[key]))[:_LEMMA_ERRORS]:
-        yield key, len(errors[key]), [_context(word) for word in errors[key][:_CONTEXTS]]
+def _arc_metric(words: MatchedWords) -> str:
+    return "LAS" if "LAS" in words.metrics else "UAS"
 
 
-def _context(word: Word) -> list[str]:
-    forms, index = [row[FORM] for row in word.sentence.words], int(word.row[ID]) - 1
-    before, after = forms[:index][-_CONTEXT_WORDS:], forms[index + 1 :][:_CONTEXT_WORDS]
-    return [" ".join(before), forms[index], " ".join(after)]
+def _predicted_sentences(gold: list[Word]) -> list[list[Word]]:
+    """The words of each predicted sentence that holds some word of a gold sentence."""
+    matches = (word.match for word in gold if word.match)
+    return list({id(match.sentence): match.companions for match in matches}.values())
+
+
+def _can_be_drawn(gold: list[Word]) -> bool:
+    predicted_words = sum(map(len, _predicted_sentences(gold)))
+    return predicted_words > 0 and max(len(gold), predicted_words) <= _LONGEST_DRAWN
+
+
+def _gold_drawing(gold: list[Word], marked: set[int]) -> Drawing:
+    return Drawing("Gold", [Markup(draw_tree(gold[0].sentence, marked=marked))])
+
+
+def _predicted_drawing(caption: str, gold: list[Word], words: MatchedWords) -> Drawing:
+    """The system's trees for a gold sentence, with their wrong arcs marked."""
+    metric, trees = _arc_metric(words), []
+    for sentence in _predicted_sentences(gold):
+        wrong = {word.number for word in sentence if metric not in word.right}
+        trees.append(Markup(draw_tree(sentence[0].sentence, marked=wrong)))
+    return Drawing(caption, trees)

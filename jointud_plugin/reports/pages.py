@@ -4,14 +4,14 @@ import base64
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from jointud_plugin.ud.files import PathLike, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # The browser's fonts cover more scripts.
@@ -34,8 +34,11 @@ Figures = dict[str, str]
 
 
 @contextmanager
-def plot(figures: Figures, title: str, width: float = 4.0) -> Iterator[Axes]:
+def plot(figures: Figures, title: str, width: float = 4.0) -> Iterator["Axes"]:
     """Add what is drawn on the axes to `figures`."""
+    import matplotlib  # Slow to import, and not every page has figures.
+    from matplotlib.figure import Figure
+
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, 2.8), layout="constrained")
         axes = figure.subplots()
@@ -46,4 +49,5 @@ def plot(figures: Figures, title: str, width: float = 4.0) -> Iterator[Axes]:
 
 
 def write_page(path: PathLike, template: str, **values: Any) -> None:
+    """Fill one of this folder's templates with `values`, and write the page to `path`."""
     write_text(path, _TEMPLATES.get_template(template).generate(**values))

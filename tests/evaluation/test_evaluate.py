@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from helpers import DEV, TEST, allennlp, annotated, command, conllu, write
@@ -51,10 +52,43 @@ def test_empty_gold_columns_and_unseen_labels(model, tmp_path):
     assert (found["UPOS"], found["UFeats"], found["Lemmas"], found["LAS"]) == (50, 0, None, None)
 
 
-def test_the_gold_file_cannot_be_overwritten(model, tmp_path):
-    gold = write(tmp_path / "g", DEV.read_bytes())
-    assert "would be lost" in allennlp("evaluate", model, gold, "--output-file", gold).stderr
-    assert gold.read_bytes() == DEV.read_bytes()
+@pytest.mark.parametrize("output", ["--output-file", "--predictions-output-file", "--report"])
+def test_no_input_is_overwritten(tmp_path, monkeypatch, output):
+    monkeypatch.chdir(tmp_path)
+    names = ["model", "gold", "against", "lexicon", "udpipe", "weights-file"]
+    for name in names:
+        write(tmp_path / name, name)
+    options = [word for name in names[2:] for word in (f"--{name}", name)]
+    for name in names:
+        result = allennlp("evaluate", "model", "gold", *options, output, tmp_path / name)
+        assert "would be lost" in result.stderr
+        assert (tmp_path / name).read_text() == name
+
+
+def test_an_exported_model_needs_no_torch(model):
+    result = command("allennlp", "evaluate", model, TEST, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert re.search(r"(?m)^LAS +[\d.]+ +[\d.]+ to [\d.]+$", result.stdout)
+    imported = set(re.findall(r"\| +(\w+)", result.stderr))
+    assert "onnxruntime" in imported and not imported & {"torch", "allennlp"}
+
+
+def test_two_models_are_compared_as_their_files_are(model, paper_model, tmp_path):
+    files = [tmp_path / "first", tmp_path / "second"]
+    scores(tmp_path, paper_model, TEST, "--raw", "--predictions-output-file", files[1])
+    options = ["--raw", "--against", paper_model, "--predictions-output-file", files[0]]
+    of_models, printed = scores(tmp_path, model, TEST, *options)
+    assert f"B: {paper_model}" in printed and "They differ in" in printed
+    allennlp("score", TEST, *files, "--output-file", tmp_path / "files.json")
+    of_files = json.loads((tmp_path / "files.json").read_text())
+    for metric in ("Tokens", "UPOS", "LAS"):
+        assert of_models["differences"][metric] == of_files["differences"][metric]
+    assert of_models["differences"]["UPOS"]["value"] != 0
+
+
+def test_a_text_line_that_the_tokens_do_not_spell_is_named(model, tmp_path):
+    gold = write(tmp_path / "g", "# text = Vi sover\n" + conllu("Vi, sov, gott"))
+    error = allennlp("evaluate", model, gold, "--raw").stderr
+    assert error.startswith(f"{gold}:4: the tokens do not spell the text")
 
 
 @pytest.mark.parametrize("raw", [[], ["--raw"]])
@@ -68,4 +102,5 @@ def test_the_report_shows_errors_as_text(model, tmp_path, raw):
         for part in ("Seen and ambiguous", "UPOS confusion", "Definite", "학교+에", 'dir="auto"')
     )
     assert "&lt;b&gt;كتاب" in page or raw
-    assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>", "http://", "https://"))
+    assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<u>"))
+    assert not re.search(r"""(src|href)=["']?[^"'#]""", page)
