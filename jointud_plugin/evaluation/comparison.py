@@ -9,7 +9,7 @@ from jointud_plugin.evaluation.words import MatchedWords, Word
 from jointud_plugin.ud.sentences import FORM, Sentence
 
 _NO_MATCH = "(split differently)"
-_COLUMN_OF = {"UFeats": "FEATS", "Lemmas": "LEMMA", "UAS": "HEAD", "LAS": "HEAD, DEPREL"}
+_COLUMN_OF = {"UFeats": "FEATS", "Lemmas": "LEMMA", "UAS": "HEAD", "LAS": "Arc"}
 
 
 class Answer(NamedTuple):

@@ -1,5 +1,6 @@
 """The page that `--report` writes: what one system gets wrong, or two, and where they differ."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -14,8 +15,9 @@ from jointud_plugin.ud.drawing import draw_tree
 from jointud_plugin.ud.files import PathLike
 from jointud_plugin.ud.sentences import Sentence
 
-_DRAWN_SENTENCES = 20
-_LISTED_SENTENCES = 200
+_WRONG_TREES = 20
+_LISTED_DIFFERENCES = 50
+_DRAWN_DIFFERENCES = 10
 _EASY_TO_READ = 15
 """Words. Wrong trees up to this length are shown before longer ones."""
 _LONGEST_DRAWN = 100
@@ -45,7 +47,16 @@ def write_report(path: PathLike, evaluation: Evaluation, title: str) -> None:
 
 def write_comparison(path: PathLike, comparison: Comparison, title: str) -> None:
     """Write the page for two systems."""
-    listed = comparison.sentences[:_LISTED_SENTENCES]
+    groups = {
+        "A is better": [item for item in comparison.sentences if item.lead > 0],
+        "B is better": [item for item in comparison.sentences if item.lead < 0],
+        "Neither is better": [item for item in comparison.sentences if item.lead == 0],
+    }
+    differing = [
+        (heading, len(sentences), list(_listed(sentences, comparison)))
+        for heading, sentences in groups.items()
+        if sentences
+    ]
     write_page(
         path,
         "errors.html",
@@ -53,11 +64,15 @@ def write_comparison(path: PathLike, comparison: Comparison, title: str) -> None
         scores=tables.comparison_cells(comparison),
         systems=list(map(_analysis, comparison.words)),
         leads=tables.count_leads(comparison),
-        differing=[
-            (sentence, _differing_trees(sentence, comparison) if rank < _DRAWN_SENTENCES else [])
-            for rank, sentence in enumerate(listed)
-        ],
+        differing=differing,
     )
+
+
+def _listed(
+    sentences: list[DifferingSentence], comparison: Comparison
+) -> Iterator[tuple[DifferingSentence, list[Drawing]]]:
+    for rank, sentence in enumerate(sentences[:_LISTED_DIFFERENCES]):
+        yield sentence, _differing_trees(sentence, comparison) if rank < _DRAWN_DIFFERENCES else []
 
 
 def _analysis(words: MatchedWords) -> dict[str, Any]:
@@ -100,7 +115,7 @@ def _wrong_trees(words: MatchedWords) -> list[WrongTree]:
             len(numbers),
             [_gold_drawing(sentence, numbers), _predicted_drawing("Predicted", sentence, words)],
         )
-        for sentence, numbers in wrong[:_DRAWN_SENTENCES]
+        for sentence, numbers in wrong[:_WRONG_TREES]
     ]
 
 

@@ -150,7 +150,10 @@ def _universal(feats: str) -> str:
 
 
 def _head(word: Word) -> str:
-    return word.head[FORM] if word.head else "(root)" if word.row[HEAD] == "0" else "_"
+    """The head's form, and how far to the left or right it is: a form may occur twice."""
+    if word.head:
+        return f"{word.head[FORM]} ({word.head.number - word.number:+})"
+    return "(root)" if word.row[HEAD] == "0" else "_"
 
 
 _VALUES: dict[str, Callable[[Word], str]] = {

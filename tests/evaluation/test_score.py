@@ -123,7 +123,8 @@ def test_two_systems_get_differences_and_the_sentences_behind_them(score):
     rows = section(result.page, "differing")
     assert ["1", "t.ex.", "FORM", "t.ex.", "t.ex.", "(split differently)"] in rows
     assert ["2", "hon", "Sentence end", "yes", "yes", "no"] in rows
-    assert ["3", "där", "HEAD, DEPREL", "advmod of sågs", "obl of sågs", "advmod of sågs"] in rows
+    right, wrong = "advmod of sågs (-1)", "obl of sågs (-1)"
+    assert ["3", "där", "Arc", right, wrong, right] in rows
 
 
 def test_the_report_ignores_what_the_scores_ignore(score):
