@@ -21,24 +21,26 @@ from jointud_plugin.modules.head import Part
 from jointud_plugin.ud.files import PathLike
 
 _FREE_TEXT = {"pretrained_file", "suggested_file", "model_name", "revision"}
+_TRAINING_ONLY = {"regularizer", "initializer"}
+"""Stock blocks of a model's settings, which do nothing once it is trained."""
 
 
 def read_config(path: PathLike, files: archive.Files) -> dict[str, Any]:
     """The archive's configuration, read as JSON: as jsonnet, it could read the user's files."""
     try:
-        config = json.loads(files["config.json"])
-        model = config["model"]
+        config = json.loads(files[archive.CONFIG])
+        model = {key: part for key, part in config["model"].items() if key not in _TRAINING_ONLY}
         refused = next(_foreign(model), None)
         if not refused and not issubclass(Model.resolve_class_name(model["type"])[0], JointUD):
             raise JointUDError(f"{path}: not a JointUD model")
-    except (KeyError, ValueError, TypeError, ConfigurationError) as error:
+    except (KeyError, ValueError, TypeError, AttributeError, ConfigurationError) as error:
         raise archive.damaged(path, f"config.json: {error}") from error
     if refused:
         raise JointUDError(
             f"{path}: the model asks to load {refused}. If it is a package that you trust, "
             "name it with --include-package (in Python, import it first)"
         )
-    return config
+    return config | {"model": model}
 
 
 def _foreign(setting: Any, is_part: bool = True) -> Iterator[str]:
@@ -51,26 +53,28 @@ def _foreign(setting: Any, is_part: bool = True) -> Iterator[str]:
             yield from _foreign(item)
     elif isinstance(setting, dict):
         # Where a part's `type` is ours, these keys are its settings, and cannot name a part.
-        own = is_part and setting.get("type") in ("pretrained", "transformer")
+        takes_text = is_part and setting.get("type") in ("pretrained", "transformer")
         for key, value in setting.items():
             if key in ("_pretrained", "initializer"):
                 yield f"other weights ({key})"
-            elif not (own and key in _FREE_TEXT and isinstance(value, str)):
+            elif not (takes_text and key in _FREE_TEXT and isinstance(value, str)):
                 yield from _foreign(value, is_part=key != "embedders")
 
 
 def _is_loaded_part(name: str) -> bool:
     """Whether `name` is a network's part in a module that the user has had imported."""
     module, _, attribute = name.rpartition(".")
-    found = vars(sys.modules[module]).get(attribute) if module in sys.modules else None
-    return isinstance(found, type) and issubclass(found, Part | Seq2SeqEncoder | JointUD)
+    named = vars(sys.modules[module]).get(attribute) if module in sys.modules else None
+    return isinstance(named, type) and issubclass(named, Part | Seq2SeqEncoder | JointUD)
 
 
 def load_model(
     path: PathLike, cuda_device: int = -1, overrides: str = "", weights_file: str | None = None
 ) -> JointUD:
+    """The model in torch. `overrides` and `weights_file` are as in AllenNLP's `load_archive`."""
     check_for_gpu(cuda_device)
     files = archive.read_archive(path)
+    path = archive.shown(path)
     config = with_overrides(read_config(path, files), parse_overrides(overrides))
     with tempfile.TemporaryDirectory() as folder:
         while files:

@@ -1,39 +1,51 @@
-"""Model archives: what they hold, and reading them without trusting them."""
+"""Model archives: what they hold, fetching them, and reading them without trusting them."""
 
-from jointud_plugin.archive.reading import (
+from jointud_plugin.archive.locating import is_address, locate
+from jointud_plugin.archive.members import (
     CALIBRATION,
+    CONFIG,
     ENCODER,
     FOLDER,
     FORMAT_VERSION,
     MANIFEST,
+    MODEL,
     MULTIWORD,
     SCHEME,
+    TRAINING,
     UDPIPE,
     Files,
     check_format,
     damaged,
     is_own,
     own_files,
-    read_archive,
-    read_folder,
+    parsing,
     read_json,
+    shown,
 )
+from jointud_plugin.archive.reading import read_archive, read_folder
 
 __all__ = [
     "CALIBRATION",
+    "CONFIG",
     "ENCODER",
     "FOLDER",
     "FORMAT_VERSION",
     "MANIFEST",
+    "MODEL",
     "MULTIWORD",
     "SCHEME",
+    "TRAINING",
     "UDPIPE",
     "Files",
     "check_format",
     "damaged",
+    "is_address",
     "is_own",
+    "locate",
     "own_files",
+    "parsing",
     "read_archive",
     "read_folder",
     "read_json",
+    "shown",
 ]
