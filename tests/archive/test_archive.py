@@ -1,16 +1,20 @@
+import gzip
 import io
 import json
 import sys
+import tarfile
 
 import pytest
 import torch
 from allennlp.models.archival import load_archive
 from allennlp.predictors import Predictor
-from helpers import DEV, annotated, repack, write
+from helpers import DEV, FIXTURES, ROOT, annotated, repack, write
 
 from jointud_plugin import Annotator, JointUDError
 from jointud_plugin.archival import load_model
 from jointud_plugin.training.experiment import overridden
+
+TINY = ROOT / "tests/released/0.1.0/models/tiny/model.tar.gz"
 
 
 def test_allennlps_own_loader_and_predictor_work(model, annotator):
@@ -70,7 +74,6 @@ def test_a_foreign_archive_is_refused_by_name(model, tmp_path, name, content, me
         {"model.encoder": "planted.Encoder"},
         {"model.embedders": {"type": "pretrained", "model_name": "planted.Embedder"}},
         {"model.lemma": {"type": "transformer", "x": {"model_name": "planted.Part"}}},
-        {"model.regularizer": {"regexes": [["a", {"type": "planted.Regularizer"}]]}},
         {"model.encoder": {"_pretrained": {"archive_file": "other", "module_path": "x"}}},
         {"model": {"type": "from_archive", "archive_file": "other"}},
     ],
@@ -93,3 +96,26 @@ def test_weights_are_not_unpickled_as_code(model, tmp_path):
     with pytest.raises(JointUDError, match="damaged"):
         load_model(repack(model, tmp_path / "m.tar.gz", **{"weights.th": data.getvalue()}))
     assert not (tmp_path / "touched").exists()
+
+
+def test_a_regularizer_neither_stops_a_model_from_loading_nor_imports_code(model, tmp_path):
+    regexes = [["encoder.*weight", {"type": "l2", "alpha": 0.01}], ["a", {"type": "planted.L3"}]]
+    change = {"model.regularizer": {"regexes": regexes}}
+    edit = {"config.json": lambda data: json.dumps(overridden(json.loads(data), change)).encode()}
+    loaded = load_model(repack(model, tmp_path / "m.tar.gz", **edit))
+    assert "upos" in loaded.network.scheme.columns and "planted" not in sys.modules
+
+
+@pytest.mark.parametrize("content", [b"", b"{", b"\xff", b"[]", b"null", b'{"upos": "x"}'])
+@pytest.mark.parametrize("member", ["manifest", "scheme", "calibration", "multiword"])
+def test_a_damaged_json_member_is_refused_by_name(tmp_path, member, content):
+    spoilt = repack(TINY, tmp_path / "m.tar.gz", **{f"jointud/{member}.json": content})
+    with pytest.raises(JointUDError, match="m.tar.gz: damaged"):
+        annotated(Annotator.load(spoilt, confidence=True), FIXTURES / "sample.txt")
+
+
+def test_an_archive_that_unpacks_past_the_limit_is_refused_unread(tmp_path):
+    member = tarfile.TarInfo("jointud/words.onnx")
+    member.size = 9 * 10**9
+    with pytest.raises(JointUDError, match="more than 8 GB"):
+        Annotator.load(write(tmp_path / "m.tar.gz", gzip.compress(member.tobuf())))
