@@ -1,15 +1,11 @@
 """torch's layers, made to run faster on a CPU."""
 
-from functools import cached_property
-
 import torch
 from torch import Tensor, nn
 
-_TYPICAL_ROWS = 64
-
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """On a CPU without these instructions, bfloat16 is many times slower than float32."""
+    """Whether this is a CPU with bfloat16 instructions. Without them it is many times slower."""
     if device.type != "cpu":
         return False
     capabilities = torch.cpu.get_capabilities()
@@ -27,6 +23,7 @@ def spare_rows(values: Tensor) -> int:
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """torch's `linear`, with the rows padded as `spare_rows` advises."""
     if inputs.dim() == 2 and (spare := spare_rows(inputs)):
         padded = nn.functional.pad(inputs.bfloat16(), (0, 0, 0, spare))
         return nn.functional.linear(padded, weight, bias)[:-spare]
@@ -45,35 +42,14 @@ def keras_lstm(input_dim: int, hidden_dim: int) -> nn.LSTM:
 
 
 class Linear(nn.Linear):
+    """A linear layer that runs through `linear`."""
+
     def forward(self, inputs: Tensor) -> Tensor:
         return linear(inputs, self.weight, self.bias)
 
 
-class FrozenLinear(nn.Module):
-    """In bfloat16 on a CPU, torch would rearrange a layer's weights at every call, not once."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
-
-    @classmethod
-    def replace_in(cls, module: nn.Module) -> None:
-        for name, layer in list(module.named_modules()):
-            if type(layer) is nn.Linear:
-                module.set_submodule(name, cls(layer))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.dtype != torch.bfloat16 or not inputs.is_cpu:
-            return nn.functional.linear(inputs, self.weight, self.bias)
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
-
-    @cached_property
-    def _packed(self) -> Tensor:
-        return torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
-
-
 class Dropout(nn.Dropout):
-    """Draws one byte for each value, not eight, so the rate is rounded to a 256th."""
+    """Dropout that draws a byte for each value, not eight, so its rate is rounded to a 256th."""
 
     def forward(self, inputs: Tensor) -> Tensor:
         dropped = min(round(256 * self.p), 255)

@@ -1,38 +1,38 @@
 """Any Hugging Face encoder as a sentence embedder, frozen or fine-tuned."""
 
-import json
 import os
-from collections.abc import Sequence
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, Optional
+from typing import Optional
 
 import torch
-import transformers
+from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_global_primary
 from torch import Tensor, nn
-from tqdm import tqdm
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from jointud_plugin import archive
-from jointud_plugin.cache import cached
-from jointud_plugin.console import say
-from jointud_plugin.errors import JointUDError
+from jointud_plugin import archive, encoders
+from jointud_plugin.coding.batches import Batch
+from jointud_plugin.encoders.pooling import POOLINGS
 from jointud_plugin.modules.embedders.base import SentenceEmbedder
-from jointud_plugin.modules.embedders.word_pieces import WordPieces
+from jointud_plugin.modules.huggingface.exporting import export_encoder
+from jointud_plugin.modules.huggingface.frozen import FrozenEncoder
+from jointud_plugin.modules.huggingface.source import RECORD, EncoderSource, load_without_weights
+from jointud_plugin.modules.huggingface.torch_encoder import TorchEncoder
 from jointud_plugin.modules.inventory import Inventory
-from jointud_plugin.modules.layers import Dropout, FrozenLinear, Linear, has_fast_bfloat16
-from jointud_plugin.ud.files import write_text
+from jointud_plugin.modules.layers import Dropout, Linear
 
-_RECORD = "encoder.json"
-_PIECES_PER_CALL = 1024
-_SENTENCES_PER_STEP = 256
-_SAFE: dict[str, Any] = {"trust_remote_code": False}
+_SAMPLE_WORDS = 1000
+"""About how much of the training text the rounding to 8 bits is fitted to."""
+_STANDARDISING_WORDS = 10_000
 
 
 @SentenceEmbedder.register("transformer")
 class TransformerEmbedder(SentenceEmbedder):
-    """Standardises the chosen layers, mixes them by learned weights, and projects the mix."""
+    """Standardises a transformer's `layers`, mixes them by learned weights, and projects the mix.
+
+    `pooling` says which pieces stand for a word: any of "mean", "first" and "last". Each has a mix
+    of its own, and the mixes are joined. With `int8`, the archive gets the encoder in 8 bits.
+    """
 
     mean: Tensor
     deviation: Tensor
@@ -45,129 +45,114 @@ class TransformerEmbedder(SentenceEmbedder):
         model_name: str,
         revision: Optional[str] = None,
         layers: Optional[list[int]] = None,
+        pooling: Optional[list[str]] = None,
         fine_tune: bool = False,
+        int8: bool = True,
         dim: int = 256,
         dropout: float = 0.2,
         word_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self._run = serialization_dir
-        self._pieces, self._record = _open(
-            Path(serialization_dir, archive.FOLDER),
-            model_name,
-            revision,
-            layers,
-            fine_tune,
-            inventory.trained,
-        )
-        self.tuned = self._pieces.encoder if fine_tune else None
-        if not fine_tune:
-            FrozenLinear.replace_in(self._pieces.encoder)
-        shape = len(self._record["layers"]), self._pieces.encoder.config.hidden_size
+        self._poolings = ["mean"] if pooling is None else list(dict.fromkeys(pooling))
+        if not self._poolings or not set(self._poolings) <= set(POOLINGS):
+            raise ConfigurationError(f"pooling must be a list of some of {list(POOLINGS)}")
+        self._int8 = int8
+        self._sample: Batch = []
+        folder = Path(serialization_dir, archive.FOLDER)
+        source = _source(folder, model_name, revision, layers, inventory.trained)
+        self.encoder: TorchEncoder | FrozenEncoder
+        if fine_tune:
+            self.encoder = _tunable(folder, source, self._poolings, inventory.trained)
+            self.tuned = self.encoder.model  # As an attribute, it is trained and saved.
+            width = self.tuned.config.hidden_size
+        else:
+            files = _exported_files(folder) if inventory.trained else {}
+            self.encoder = FrozenEncoder(source, self._poolings, serialization_dir, files)
+            exported = self.encoder.exported
+            width = exported.dim if exported else source.config().hidden_size
+            if inventory.trained and not exported:  # If it is missing, say so before any work.
+                self.encoder.in_torch(torch.device("cpu"))
+        shape = len(self._poolings) * len(source.layers), width
         self.register_buffer("mean", torch.zeros(shape))
         self.register_buffer("deviation", torch.ones(shape))
-        self.mix = nn.Parameter(torch.full(shape, 1 / shape[0]))
+        self.mix = nn.Parameter(torch.full(shape, 1 / len(source.layers)))
         self.dropout, self.word_dropout = Dropout(dropout), nn.Dropout1d(word_dropout)
-        self.projection = Linear(shape[1], dim)
+        self.projection = Linear(len(self._poolings) * width, dim)
         self.output_dim = dim
-        self._features: dict[tuple[str, ...], Tensor] = {}
-        self._placed: torch.device | None = None
 
-    def forward(self, sentences: Sequence[Sequence[str]]) -> Tensor:
-        features = (
-            self._pieces(sentences, _PIECES_PER_CALL) if self.tuned else self._frozen(sentences)
-        )
+    def features(self, sentences: Batch) -> Tensor:
+        """(N, poolings * layers, width): the encoder's states, pooled for each word."""
+        if isinstance(self.encoder, FrozenEncoder):
+            return self.encoder(sentences, self.mix.device)
+        return self.encoder(sentences)
+
+    def project(self, features: Tensor) -> Tensor:
+        """(N, output_dim), from what `features` gives."""
         scale = self.mix / self.deviation
-        mixed = (torch.cat(features).to(scale) * scale).sum(1) - (self.mean * scale).sum(0)
-        return self.projection(self.word_dropout(self.dropout(mixed)))
+        by_pooling = len(self._poolings), len(self.mix) // len(self._poolings), self.mix.size(1)
+        mixed = (features * scale).reshape(-1, *by_pooling).sum(2)
+        mixed = mixed - (self.mean * scale).reshape(by_pooling).sum(1)
+        return self.projection(self.word_dropout(self.dropout(mixed.flatten(1))))
 
-    def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        if self.tuned:
-            features = torch.cat(self._compute(sentences[:_SENTENCES_PER_STEP], _PIECES_PER_CALL))
-        else:
-            key = chain([json.dumps(self._record)], map("\t".join, sentences))
-            path = cached(self._run, "features", key, lambda file: self._store(sentences, file))
-            features = torch.load(path, mmap=True, weights_only=True)
-            for sentence, own in zip(
-                sentences, features.split(list(map(len, sentences))), strict=True
-            ):
-                self._features[tuple(sentence)] = own
-        if not self.mean.any():  # The first call, which has the training data.
-            sample = features[:: len(features) // 10_000 + 1].float()
-            self.mean.copy_(sample.mean(0))
-            self.deviation.copy_(sample.std(0, correction=0) + 1e-3)
-
-    def _store(self, sentences: Sequence[Sequence[str]], file: IO[bytes]) -> None:
-        say(f"Running {self._record['name']} once over {len(sentences):,} sentences.")
-        features = torch.empty(sum(map(len, sentences)), *self.mix.shape, dtype=torch.bfloat16)
-        targets = features.split(list(map(len, sentences)))
-        order = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
-        for start in tqdm(range(0, len(order), _SENTENCES_PER_STEP)):
-            step = order[start : start + _SENTENCES_PER_STEP]
-            found = self._compute([sentences[index] for index in step], _PIECES_PER_CALL)
-            for index, own in zip(step, found, strict=True):
-                targets[index].copy_(own)
-        torch.save(features, file)
-
-    def _frozen(self, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
-        found = [self._features.get(tuple(sentence)) for sentence in sentences]
-        # bfloat16 rounds coarsely enough for the shape of a batch to show in the result.
-        per_call = 1 if has_fast_bfloat16(self.mix.device) else _PIECES_PER_CALL
-        missing = [sentence for sentence, own in zip(sentences, found, strict=True) if own is None]
-        computed = iter(self._compute(missing, per_call))
-        return [next(computed) if own is None else own.to(self.mix.device) for own in found]
+    def forward(self, sentences: Batch) -> Tensor:
+        return self.project(self.features(sentences))
 
     @torch.no_grad()
-    def _compute(self, sentences: Sequence[Sequence[str]], pieces_per_call: int) -> list[Tensor]:
-        device = self.mix.device
-        if not self.tuned and self._placed != device:
-            self._pieces.encoder.to(device, torch.bfloat16 if has_fast_bfloat16(device) else None)
-            self._placed = device
-        with torch.autocast("cpu", enabled=False):
-            return self._pieces(sentences, pieces_per_call)
+    def prepare(self, sentences: Batch) -> None:
+        """Compute a frozen encoder's features. The first call must have the training data."""
+        is_training_data = not self._sample
+        if is_training_data:
+            self._sample = _spread(sentences, _SAMPLE_WORDS)
+        if isinstance(self.encoder, FrozenEncoder):
+            if is_training_data and self._int8:
+                self.encoder.export(self._sample)
+            self.encoder.keep(sentences, self.mix.device)
+        if not self.mean.any():  # A model that training goes on from has its own.
+            features = self.features(_spread(sentences, _STANDARDISING_WORDS))
+            self.mean.copy_(features.mean(0))
+            self.deviation.copy_(features.std(0, correction=0) + 1e-3)
+
+    def export(self) -> dict[str, bytes]:
+        """The archive members that run the encoder without torch; none if it needs torch."""
+        if isinstance(self.encoder, FrozenEncoder):
+            return self.encoder.files
+        return export_encoder(self.encoder, self._sample) if self._int8 else {}
 
 
-def _open(
-    folder: Path,
-    name: str,
-    revision: str | None,
-    layers: list[int] | None,
-    tune: bool,
-    trained: bool,
-) -> tuple[WordPieces, dict[str, Any]]:
-    """The encoder, up to the last layer in use, and the record of it that the archive keeps."""
-    transformers.logging.set_verbosity_error()  # It lists the weights of the layers left out.
-    name = os.path.abspath(name) if os.path.isdir(name) else name
-    if (folder / _RECORD).exists():
-        record = json.loads((folder / _RECORD).read_text("utf-8"))
-        name, revision = name if os.path.isdir(name) else record["name"], record["revision"]
-    stored = tune and trained
-    source = str(folder / archive.ENCODER) if stored else name
-    options = _SAFE | ({} if stored else {"revision": revision})
-    try:
-        config = AutoConfig.from_pretrained(source, **options)
-        layers = layers or [config.num_hidden_layers]
-        if not 0 <= min(layers) <= max(layers) <= config.num_hidden_layers:
-            raise JointUDError(f"{name} has layers 0 to {config.num_hidden_layers}, not {layers}")
-        config.num_hidden_layers = max(*layers, 1)
-        record = {"name": name, "revision": config._commit_hash or revision, "layers": layers}
-        tokenizer = AutoTokenizer.from_pretrained(source, **options)
-        if getattr(tokenizer, "add_prefix_space", None) is False:  # Byte-level, as in RoBERTa.
-            tokenizer = AutoTokenizer.from_pretrained(source, add_prefix_space=True, **options)
-        if stored:
-            encoder = AutoModel.from_config(config, **_SAFE)
-        else:
-            encoder = AutoModel.from_pretrained(source, config=config, **options)
-    except (OSError, ValueError) as error:
-        raise JointUDError(
-            f"the model needs the encoder {name}{f' at revision {revision}' if revision else ''}, "
-            "which is not a folder or in the Hugging Face cache, and could not be downloaded "
-            f"({str(error).splitlines()[0][:200]})"
-        ) from error
+def _source(
+    folder: Path, name: str, revision: str | None, layers: list[int] | None, trained: bool
+) -> EncoderSource:
+    """The encoder that a trained model has recorded, or else the one named, which is recorded."""
+    if trained:
+        recorded = EncoderSource.read(folder)
+        # The user may have moved it, and named the new folder in the overrides.
+        return replace(recorded, name=os.path.abspath(name)) if os.path.isdir(name) else recorded
+    if (folder / RECORD).exists():  # A recovered run keeps to the commit that it began with.
+        revision = EncoderSource.read(folder).revision
+    source = EncoderSource.find(name, revision, layers)
+    if is_global_primary():
+        source.write(folder)
+    return source
+
+
+def _tunable(
+    folder: Path, source: EncoderSource, poolings: list[str], trained: bool
+) -> TorchEncoder:
+    """An encoder to fine-tune. The archive gets all of it that is not among the model's weights."""
+    stored = folder / archive.ENCODER
+    tokenizer, model = load_without_weights(stored) if trained else source.load()
     if not trained and is_global_primary():
-        folder.mkdir(exist_ok=True)
-        write_text(folder / _RECORD, [json.dumps(record)])
-        if tune:
-            config.save_pretrained(folder / archive.ENCODER)
-            tokenizer.save_pretrained(folder / archive.ENCODER)
-    return WordPieces(tokenizer, encoder.requires_grad_(tune), layers), record
+        model.config.save_pretrained(stored)
+        tokenizer.save_pretrained(stored)
+    return TorchEncoder(tokenizer, model, source.layers, poolings)
+
+
+def _exported_files(folder: Path) -> dict[str, bytes]:
+    if not (folder / encoders.GRAPH).exists():
+        return {}
+    return {name: (folder / name).read_bytes() for name in encoders.MEMBERS}
+
+
+def _spread(sentences: Batch, words: int) -> Batch:
+    """Sentences at even intervals, with about this many words in all."""
+    return sentences[:: sum(map(len, sentences)) // words + 1]
