@@ -1,6 +1,7 @@
 """The `allennlp` command: AllenNLP's own, with this package's subcommands registered first."""
 
 import argparse
+import gc
 import logging
 import os
 import pkgutil
@@ -35,6 +36,8 @@ def _run_light(name: str, arguments: list[str]) -> None:
     command = light_command(name)
     parser = argparse.ArgumentParser(prog=f"allennlp {name}", description=command.SUMMARY)
     command.add_arguments(parser)
+    # They hold whole files, and searching those often for cycles would take much of the time.
+    gc.set_threshold(200_000)
     command.run(parser.parse_intermixed_args(arguments))
 
 

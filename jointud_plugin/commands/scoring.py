@@ -1,10 +1,10 @@
 """What `allennlp evaluate` and `allennlp score` share: their gold file and their output."""
 
 import argparse
-import gc
 import json
 import os
 from collections.abc import Iterable, Sequence
+from sys import intern
 
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
@@ -38,13 +38,15 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[PathLike | Non
 
 def read_annotated(path: PathLike) -> list[Sentence]:
     """The sentences of a CoNLL-U file. Heads may be missing, but not out of range or cyclic."""
-    # Rows hold no cycles, and searching them again and again for some would take much of the time.
-    gc.set_threshold(200_000)
-    sentences = [sentence for sentence in read_sentences(path) if sentence.words]
+    sentences = []
+    for sentence in read_sentences(path):
+        if sentence.words:
+            checked_heads(sentence, source_name(path))
+            for word in sentence.words:  # The file stays in memory, and most of its values recur.
+                word[:] = map(intern, word)
+            sentences.append(sentence)
     if not sentences:
         raise JointUDError(f"{source_name(path)}: the file has no sentences")
-    for sentence in sentences:
-        checked_heads(sentence, source_name(path))
     return sentences
 
 
