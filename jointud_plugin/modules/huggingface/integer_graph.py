@@ -57,8 +57,8 @@ def integer_graph(
     graph = helper.make_graph(
         builder.nodes, "encoder", inputs, [_floats("states")], builder.constants
     )
-    versions = [helper.make_opsetid("", 20), helper.make_opsetid(_ONNX_RUNTIME, 1)]
-    return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+    versions = [helper.make_opsetid("", 23), helper.make_opsetid(_ONNX_RUNTIME, 1)]
+    return helper.make_model(graph, opset_imports=versions, ir_version=11).SerializeToString()
 
 
 def integer_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +124,7 @@ class _Builder:
         ]
         *inputs, output = (next(self._names) for _ in range(4))
         node = helper.make_node(
-            "MultiHeadAttention", inputs, [output], domain=_ONNX_RUNTIME, num_heads=self._heads
+            "Attention", inputs, [output], q_num_heads=self._heads, kv_num_heads=self._heads
         )
         body = helper.make_graph([node], "window", list(map(_floats, inputs)), [_floats(output)])
         attended = self.add("SequenceMap", *windows, body=body)
