@@ -5,7 +5,6 @@ import argparse
 import numpy as np
 
 from jointud_plugin import Annotator
-from jointud_plugin.coding.accuracy import matches
 from jointud_plugin.ud.examples import concatenate, read_gold
 from jointud_plugin.ud.sentences import COLUMNS, MISC, Sentence
 
@@ -26,7 +25,7 @@ def main() -> None:
     }
     notes = [dict(note.split("=") for note in word[MISC].split("|")) for word in words]
     print("| Column | Calibration error | Errors among the least confident 5% |\n|---|--:|--:|")
-    for column, right in matches(values, concatenate(examples)).items():
+    for column, right in annotator.network.scheme.matches(values, concatenate(examples)).items():
         known = np.isfinite(right)
         stated = np.array([float(own[f"{column.capitalize()}Prob"]) for own in notes])[known]
         right = right[known]

@@ -7,7 +7,8 @@ from typing import Any
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 
-from jointud_plugin.modules.inventory import ANALYSES, WORDS, to_token
+from jointud_plugin.modules.inventory import ANALYSES, STYLES, WORDS, to_token
+from jointud_plugin.tasks.scheme import KINDS
 from jointud_plugin.ud.examples import Example, to_example
 from jointud_plugin.ud.sentences import Sentence
 from jointud_plugin.ud.treebanks import DataPath, read_data
@@ -21,19 +22,19 @@ class SentenceField(MetadataField):
     __slots__ = ()
 
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        """Count the sentence's words and each task's labels, unless a model labelled it."""
         example: Example = self.metadata
-        words = zip(
-            example.form, example.lemma, example.upos, example.xpos, example.feats, strict=True
-        )
-        for word in words:
-            counter[ANALYSES][_token(word)] += 1
+        if example.model_labelled:
+            return
+        if example.style:
+            counter[STYLES][_token(example.style)] = 1  # Equal counts keep the order of the data.
+        columns = example.form, example.lemma, example.upos, example.xpos, example.feats
+        for word in zip(*columns, strict=True):
+            counter[ANALYSES][_token((*word, example.style))] += 1
             counter[WORDS][_token(word[0].lower())] += 1
-        for column in ("upos", "xpos", "feats"):
-            for label in filter(None, getattr(example, column)):
-                counter[f"{column}_tags"][_token(label)] += 1
-        for head, label in zip(example.head, example.deprel, strict=True):
-            if head >= 0 and label:
-                counter["deprel_tags"][_token(label)] += 1
+        for task in KINDS.values():
+            for namespace, entry in task.vocabulary_entries(example):
+                counter[namespace][_token(entry)] += 1
 
 
 @DatasetReader.register("jointud")
@@ -48,5 +49,6 @@ class TreebankReader(DatasetReader):
             yield Instance({"sentences": SentenceField(example)})
 
     def text_to_instance(self, words: Sequence[str]) -> Instance:
+        """A sentence of these forms, without annotation."""
         example = to_example(Sentence.from_forms(words), "<words>")
         return Instance({"sentences": SentenceField(example)})

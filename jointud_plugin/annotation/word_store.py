@@ -7,7 +7,14 @@ from threading import Lock
 import numpy as np
 
 from jointud_plugin.coding.batches import batches
-from jointud_plugin.coding.words import MAX_CHARACTERS, Arrays, WordCoder, character_rows, clip
+from jointud_plugin.coding.words import (
+    MAX_CHARACTERS,
+    Arrays,
+    Spelling,
+    WordCoder,
+    character_rows,
+    clip,
+)
 
 _MAX_BYTES = 40_000_000
 _MAX_FIRST_ROWS = 1 << 20
@@ -23,6 +30,7 @@ class _Table:
         self.length = 0
 
     def extend(self, new: np.ndarray) -> None:
+        """Add the rows `new`."""
         end = self.length + len(new)
         if end > len(self.rows):
             # The system backs an array with memory only as it is written, so room is free.
@@ -36,6 +44,8 @@ class _Table:
 
 
 class WordStore:
+    """The outputs of the `words` graph for every form seen so far. Threads may share it."""
+
     def __init__(self, coder: WordCoder, graph: Callable[[Arrays], Arrays]) -> None:
         self._coder, self._graph = coder, graph
         self._ids: dict[str, int] = {}
@@ -44,6 +54,7 @@ class WordStore:
         self._lock = Lock()
 
     def is_full(self) -> bool:
+        """Whether it is time to start a new store."""
         return self._size > _MAX_BYTES
 
     def ids(self, forms: Sequence[str]) -> np.ndarray:
@@ -60,18 +71,19 @@ class WordStore:
 
     @property
     def vectors(self) -> np.ndarray:
+        """A row for each stored word, and then rows that are yet to be written."""
         return self._vectors.rows
 
-    def characters(self, ids: np.ndarray, spelling: Arrays) -> np.ndarray:
+    def characters(self, ids: np.ndarray, spelling: Spelling) -> np.ndarray:
         """The states (C, dim) of the characters of W words, which `spelling` lays out."""
         return self._characters.rows.take(character_rows(self._starts.rows[ids], spelling), axis=0)
 
     def _compute(self, forms: list[str]) -> None:
-        inputs = self._coder.encode(list(map(clip, forms)))
-        outputs = self._graph(inputs)
+        words = self._coder.encode(list(map(clip, forms)))
+        outputs = self._graph(words.by_name())
         with self._lock:
             if "spelled" in outputs:
-                self._starts.extend(inputs["grid"][:, 0] + self._characters.length)
+                self._starts.extend(words.spelling.grid[:, 0] + self._characters.length)
                 self._characters.extend(outputs["spelled"])
             self._vectors.extend(outputs["vectors"])
             self._ids.update(zip(forms, count(self._vectors.length - len(forms))))

@@ -1,38 +1,39 @@
 """Word-by-word comparison with gold tokens, for following training. `evaluation` is official."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from jointud_plugin.ud.examples import NO_HEAD, Example
-
 METRICS = ("upos", "xpos", "feats", "lemma", "uas", "las")
+"""The metrics of the columns of CoNLL-U. Other tasks add their own."""
 
 
-def matches(values: Mapping[str, Sequence[str]], gold: Example) -> dict[str, np.ndarray]:
-    """For each predicted column (N): 1 if right, 0 if wrong, NaN where gold has a gap."""
-    found = {}
-    for column, predicted in values.items():
-        wanted = getattr(gold, column)
-        if column == "head":
-            wanted = ["" if head == NO_HEAD else str(head) for head in wanted]
-        elif column == "deprel":  # As in the official scorer, subtypes do not count.
-            wanted, predicted = ([v.partition(":")[0] for v in vs] for vs in (wanted, predicted))
-        pairs = zip(predicted, wanted, strict=True)
-        found[column] = np.array([a == b if b else np.nan for a, b in pairs], dtype=float)
-    return found
+def compare(predicted: Sequence[str], gold: Sequence[str]) -> np.ndarray:
+    """For each word (N): 1 if it is right, 0 if it is wrong, and NaN where gold has a gap."""
+    pairs = zip(predicted, gold, strict=True)
+    return np.array([value == wanted if wanted else np.nan for value, wanted in pairs], dtype=float)
 
 
-def tally(values: Mapping[str, Sequence[str]], gold: Example) -> np.ndarray:
-    """(METRICS, 2): how many words are right, and how many count."""
-    found = matches(values, gold)
-    if "head" in found:
-        found["uas"], found["las"] = found["head"], found["head"] * found["deprel"]
-    columns = (found.get(metric, np.empty(0)) for metric in METRICS)
-    return np.array([(np.nansum(right), np.isfinite(right).sum()) for right in columns])
+@dataclass
+class Tally:
+    """For each metric, how many words are right and how many count."""
 
+    right: Counter[str] = field(default_factory=Counter)
+    total: Counter[str] = field(default_factory=Counter)
 
-def accuracies(counts: np.ndarray) -> dict[str, float]:
-    """Percentages from a sum of `tally`s."""
-    rows = zip(METRICS, counts.tolist(), strict=True)
-    return {metric: 100 * right / total for metric, (right, total) in rows if total}
+    def count(self, comparisons: Mapping[str, np.ndarray]) -> None:
+        """Add what `compare` gave for each metric."""
+        for metric, outcomes in comparisons.items():
+            self.right[metric] += int(np.nansum(outcomes))
+            self.total[metric] += int(np.isfinite(outcomes).sum())
+
+    def add(self, other: "Tally") -> None:
+        """Add the counts of `other`."""
+        self.right.update(other.right)
+        self.total.update(other.total)
+
+    def percentages(self) -> dict[str, float]:
+        """The accuracy by each metric that any word counted for."""
+        return {name: 100 * self.right[name] / total for name, total in self.total.items() if total}

@@ -1,11 +1,12 @@
 """Grouping sentences of like length, so that a long one does not pad its neighbours."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise
+from typing import Generic, NamedTuple
 
 import numpy as np
 
-from jointud_plugin.coding.words import Arrays
+from jointud_plugin.coding.words import Array
 
 Batch = Sequence[Sequence[str]]
 """Sentences of forms in NFC, none of them empty."""
@@ -28,18 +29,30 @@ def batches(
 
 
 def forms_of(batches: Iterable[Batch]) -> list[str]:
+    """The words of all the batches, end to end."""
     return list(chain.from_iterable(chain.from_iterable(batches)))
 
 
-def layout(lengths: Sequence[int]) -> Arrays:
-    """How N words laid end to end map to B padded sentences and back.
+def spans_of(lengths: Iterable[int]) -> list[slice]:
+    """Where each piece is, if pieces of these lengths lie end to end."""
+    return [slice(start, end) for start, end in pairwise(accumulate(lengths, initial=0))]
 
-    slots (B, T): the word in each place; padding repeats a sentence's last word.
-    mask (B, T): false for padding.
-    places (N): where each word is among the B * T places.
-    """
+
+class Layout(NamedTuple, Generic[Array]):
+    """How N words laid end to end map to B sentences padded to T places, and back."""
+
+    word_at: Array
+    """(B, T): the word in each place. Padding repeats a sentence's last word."""
+    mask: Array
+    """(B, T): false for padding."""
+    place_of_word: Array
+    """(N): where each word is among the B * T places."""
+
+
+def lay_out(lengths: Sequence[int]) -> Layout[np.ndarray]:
+    """The layout of sentences of these lengths."""
     sizes = np.array(lengths)[:, None]
     steps = np.arange(sizes.max())
     mask = steps < sizes
-    slots = sizes.cumsum(axis=0) - sizes + np.minimum(steps, sizes - 1)
-    return {"slots": slots, "mask": mask, "places": np.flatnonzero(mask)}
+    word_at = sizes.cumsum(axis=0) - sizes + np.minimum(steps, sizes - 1)
+    return Layout(word_at, mask, np.flatnonzero(mask))

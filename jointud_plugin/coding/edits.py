@@ -4,12 +4,12 @@ Where the stem stops and what follows it are one choice, so that no two endings 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from jointud_plugin.coding.probabilities import chosen_probability, sigmoid
-from jointud_plugin.coding.words import UNKNOWN, Arrays
+from jointud_plugin.coding.words import UNKNOWN, Array, Spelling
 
 Edit = tuple[str, bool, str]
 """Text to insert before a character, whether to keep it, and text to insert after it."""
@@ -24,6 +24,8 @@ _DOUBT = 5.0
 
 
 class Script(NamedTuple):
+    """How one form becomes its lemma."""
+
     edits: list[Edit]
     """One for each character of the stem, which has at least one."""
     ending: str
@@ -31,8 +33,25 @@ class Script(NamedTuple):
 
 
 class ScriptLabels(NamedTuple):
+    """The edits and endings that a decoder chooses among."""
+
     edits: Sequence[Edit] = ()
     endings: Sequence[str] = ()
+
+
+class ScriptScores(NamedTuple, Generic[Array]):
+    """A decoder's scores for W words of C characters."""
+
+    edits: Array
+    """(C, edits)."""
+    cases: Array
+    """(W, 3)."""
+    tails: Array
+    """(W, T): the scores of the best ways to end each word, in order."""
+    stops: Array
+    """(W, T): the length of each tail's stem."""
+    endings: Array
+    """(W, T): the id of each tail's ending."""
 
 
 class Guesses(NamedTuple):
@@ -45,6 +64,7 @@ class Guesses(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable["Guesses"]) -> "Guesses":
+        """The guesses for several groups of words, end to end."""
         lemmas: list[str] = []
         probabilities, alternatives = [], []
         for part in parts:
@@ -55,7 +75,11 @@ class Guesses(NamedTuple):
 
 
 def find_script(form: str, lemma: str) -> Script:
-    """Keep what the two have in common: in whatever case, if one of `CASES` then mends it."""
+    """The script that turns `form` into `lemma`.
+
+    `Hundarna` to `hund` keeps four letters and lower-cases them. Letters that differ only in case
+    are kept too, if one of `CASES` then gives the lemma.
+    """
     edits, ending = _align([c.lower() for c in form], [c.lower() for c in lemma], lemma)
     written = "".join(map(apply_edit, form, edits)) + ending
     for case, change in enumerate(CASES):
@@ -83,30 +107,29 @@ def _align(source: Sequence[str], target: Sequence[str], lemma: str) -> tuple[li
 
 
 def apply_edit(character: str, edit: Edit) -> str:
+    """The text that `edit` makes of one character."""
     before, kept, after = edit
     return before + character * kept + after
 
 
 def read_scripts(
-    labels: ScriptLabels, texts: Sequence[str], spelling: Arrays, scores: Arrays
+    labels: ScriptLabels, texts: Sequence[str], spelling: Spelling, scores: ScriptScores
 ) -> Guesses:
     """Write the best scripts for W words, whose C characters lie as in `spelling`.
 
-    edits (C, edits), which is overwritten, and cases (W, 3) are scores for those labels.
-    tails (W, T) scores the best ways to end each word, in order: each has the length of its stem
-    in stops (W, T), and the id of its ending in endings (W, T).
+    `scores.edits` is overwritten.
     """
     stems, owners, costs, certainty = _stems(labels.edits, texts, spelling, scores)
-    tails, cases = scores["tails"], scores["cases"]
+    tails, cases = scores.tails, scores.cases
     chosen = cases.argmax(axis=1)
 
     def write(stem: np.ndarray, tail: np.ndarray, case: np.ndarray) -> list[str]:
-        parts = stem, scores["stops"][owners[stem], tail], scores["endings"][owners[stem], tail]
+        parts = stem, scores.stops[owners[stem], tail], scores.endings[owners[stem], tail]
         written = []
-        for index, stop, ending, own in zip(*(p.tolist() for p in (*parts, case)), strict=True):
+        for index, stop, ending, case_id in zip(*(p.tolist() for p in (*parts, case)), strict=True):
             kept = stems[index][:stop]
             text = kept if isinstance(kept, str) else "".join(kept)
-            written.append(CASES[own](text + labels.endings[ending]))
+            written.append(CASES[case_id](text + labels.endings[ending]))
         return written
 
     words, first = np.arange(len(texts)), np.zeros(len(texts), dtype=int)
@@ -123,14 +146,23 @@ def read_scripts(
     )
 
 
-def _stems(
-    edits: Sequence[Edit], texts: Sequence[str], spelling: Arrays, scores: Arrays
-) -> tuple[list[Sequence[str]], np.ndarray, np.ndarray, np.ndarray]:
-    """The words with their best edits, a string for each character; then with one second best.
+class _Stems(NamedTuple):
+    """S candidate stems: each of W words with its best edits, then some with one second best."""
 
-    Also each stem's word and cost, and each word's probability (W).
-    """
-    owner, starts, edit_scores = spelling["owner"], spelling["grid"][:, 0], scores["edits"]
+    pieces: list[Sequence[str]]
+    """For each stem, the text that each character of its word has become."""
+    owners: np.ndarray
+    """(S): the word that each is a stem of."""
+    costs: np.ndarray
+    """(S): how much lower each scores than its word's best."""
+    certainty: np.ndarray
+    """(W): the probability of each word's best edits."""
+
+
+def _stems(
+    edits: Sequence[Edit], texts: Sequence[str], spelling: Spelling, scores: ScriptScores
+) -> _Stems:
+    owner, starts, edit_scores = spelling.owner, spelling.grid[:, 0], scores.edits
     positions = np.arange(len(owner))
     offsets = positions - starts[owner]
     best = edit_scores.argmax(axis=1)
@@ -139,7 +171,7 @@ def _stems(
     second = edit_scores.argmax(axis=1)
     margin -= edit_scores[positions, second]
     # Unseen characters stay, and training taught no edits past the stem's end.
-    fixed = (spelling["characters"] <= UNKNOWN) | (offsets >= scores["stops"][owner, 0])
+    fixed = (spelling.characters <= UNKNOWN) | (offsets >= scores.stops[owner, 0])
     best[fixed], margin[fixed] = 0, np.inf
 
     def changes(where: np.ndarray, ids: np.ndarray) -> list[tuple[int, int, str]]:
@@ -156,7 +188,7 @@ def _stems(
     doubtful = np.flatnonzero(margin < _DOUBT)
     for word, offset, piece in changes(doubtful, second):
         stems.append([*stems[word][:offset], piece, *stems[word][offset + 1 :]])
-    return (
+    return _Stems(
         stems,
         np.concatenate([np.arange(len(texts)), owner[doubtful]]),
         np.concatenate([np.zeros(len(texts)), margin[doubtful]]),

@@ -19,6 +19,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 @dataclass
 class LemmaCoder:
+    """Decides which words go to the decoder, and which of its guesses are kept."""
+
     words: WordCoder
     lexicon: Lexicon
     use_lexicon: bool
@@ -30,9 +32,10 @@ class LemmaCoder:
         forms: Sequence[str],
         tags: Sequence[Tags],
         guess: Callable[[list[int], list[str]], Guesses],
+        style: str = "",
     ) -> tuple[list[str], np.ndarray]:
         """Lemmas and their probabilities. `guess` gets the positions and letters of the rest."""
-        lemmas = self.lexicon.look_up(forms, tags) if self.use_lexicon else [""] * len(forms)
+        lemmas = self.lexicon.look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
         probabilities = np.ones(len(forms))
         rest = []
         for index in [index for index, lemma in enumerate(lemmas) if not lemma]:
@@ -80,10 +83,10 @@ class LemmaCoder:
     @cached_property
     def _known_lemmas(self) -> dict[str, set[str]]:
         """By UPOS, as letters."""
-        found: dict[str, set[str]] = {}
+        by_upos: dict[str, set[str]] = {}
         for tags, forms in self.lexicon.entries:
-            found.setdefault(tags[0], set()).update(filter(None, forms.values()))
-        return {upos: set(map(self.words.letters, lemmas)) for upos, lemmas in found.items()}
+            by_upos.setdefault(tags[0], set()).update(filter(None, forms.values()))
+        return {upos: set(map(self.words.letters, lemmas)) for upos, lemmas in by_upos.items()}
 
     @cached_property
     def _plain(self) -> set[str]:

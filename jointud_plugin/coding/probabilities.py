@@ -10,9 +10,11 @@ def chosen_probability(scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def logit(probability: np.ndarray) -> np.ndarray:
+    """The log of the odds, kept finite."""
     clipped = np.clip(probability.astype(np.float64), 1e-5, 1 - 1e-5)
     return np.log(clipped / (1 - clipped))
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
+    """The probability that has these log-odds."""
     return 0.5 + 0.5 * np.tanh(values / 2)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from jointud_plugin.coding.batches import spans_of
 from jointud_plugin.coding.probabilities import chosen_probability
 from jointud_plugin.coding.words import number
 from jointud_plugin.ud.features import join_features, split_features
@@ -32,6 +32,8 @@ class Slot(NamedTuple):
 
 @dataclass
 class TagCoder:
+    """Turns tags into label ids, one for each slot, and scores into tags."""
+
     slots: list[Slot]
     combinations: list[Tags]
     """Those that occur in the training data."""
@@ -40,13 +42,13 @@ class TagCoder:
 
     @cached_property
     def columns(self) -> list[str]:
+        """The columns that the slots belong to."""
         return list(dict.fromkeys(slot.column for slot in self.slots))
 
     @cached_property
     def spans(self) -> list[slice]:
         """Where each slot's labels are in a row of scores."""
-        edges = accumulate((len(slot.labels) for slot in self.slots), initial=0)
-        return [slice(start, end) for start, end in pairwise(edges)]
+        return spans_of(len(slot.labels) for slot in self.slots)
 
     def encode(self, tags: Sequence[Tags]) -> np.ndarray:
         """The label ids (N, slots) of `tags`."""
@@ -54,13 +56,13 @@ class TagCoder:
         return np.array([ids[t] for t in tags], dtype=np.int64).reshape(len(tags), len(self.slots))
 
     def _encode(self, tags: Tags) -> list[int]:
-        found = []
+        label_ids = []
         for slot, ids in zip(self.slots, self._ids, strict=True):
             value = tags[TAG_COLUMNS.index(slot.column)]
             if slot.feature and value:
                 value = split_features(value).get(slot.feature, "_")
-            found.append(ids.get(value, IGNORED))
-        return found
+            label_ids.append(ids.get(value, IGNORED))
+        return label_ids
 
     def choose(self, scores: np.ndarray) -> np.ndarray:
         """The label ids (N, slots) for `scores` (N, all labels)."""
@@ -70,11 +72,11 @@ class TagCoder:
         if self.agreement and len(self.slots) > 1 and self.combinations:
             # Where the best labels are a known combination, no other can score higher.
             known = np.fromiter(map(self._known_keys.__contains__, _keys(choices)), bool)
-            odd = np.flatnonzero(~known)
-            totals = self._totals(scores := scores[odd])
-            free = np.take_along_axis(scores, choices[odd] + self._offsets, 1).sum(axis=1)
+            novel = np.flatnonzero(~known)
+            totals = self._totals(scores := scores[novel])
+            free = np.take_along_axis(scores, choices[novel] + self._offsets, 1).sum(axis=1)
             close = totals.max(axis=1) + self.agreement > free
-            choices[odd[close]] = self._known[totals.argmax(axis=1)[close]]
+            choices[novel[close]] = self._known[totals.argmax(axis=1)[close]]
         return choices
 
     def complete(
@@ -93,6 +95,7 @@ class TagCoder:
         return np.where(fixed, wanted, self.choose(scores[None])[0])
 
     def decode(self, choices: np.ndarray) -> list[Tags]:
+        """The tags that label ids (N, slots) stand for."""
         if not self.slots:
             return [("_", "_", "_")] * len(choices)
         remembered = self._remembered
@@ -114,10 +117,10 @@ class TagCoder:
 
     def probabilities(self, scores: np.ndarray, choices: np.ndarray) -> dict[str, np.ndarray]:
         """For each column, the probability (N) of what was chosen."""
-        found = {column: np.ones(len(scores)) for column in self.columns}
+        by_column = {column: np.ones(len(scores)) for column in self.columns}
         for index, (slot, span) in enumerate(zip(self.slots, self.spans, strict=True)):
-            found[slot.column] *= chosen_probability(scores[:, span], choices[:, index])
-        return found
+            by_column[slot.column] *= chosen_probability(scores[:, span], choices[:, index])
+        return by_column
 
     def _totals(self, scores: np.ndarray) -> np.ndarray:
         totals = np.zeros((len(scores), len(self._known)), dtype=scores.dtype)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -16,26 +17,61 @@ RESERVED = 2
 MAX_CHARACTERS = 64
 """The network sees only the two ends of a longer word, which is its own lemma."""
 
+Array = TypeVar("Array", bound=Any)
+"""A NumPy array or, in `modules`, a torch tensor."""
+
 Arrays = dict[str, np.ndarray]
+"""The inputs or outputs of an exported graph, by name."""
+
+
+class Spelling(NamedTuple, Generic[Array]):
+    """The C characters of W words end to end, each word followed by one `PADDING`."""
+
+    characters: Array
+    """(C): their ids."""
+    owner: Array
+    """(C): the word that each belongs to."""
+    remaining: Array
+    """(C): 1 for a word's last character, 2 for the one before; 0 for padding."""
+    lengths: Array
+    """(W): the words' lengths."""
+    grid: Array
+    """(W, longest): where each word's characters are; the last one fills the row."""
+
+
+class Words(NamedTuple, Generic[Array]):
+    """All that the network reads of W words out of context."""
+
+    spelling: Spelling[Array]
+    ids: dict[str, Array]
+    """(W) for each of the coder's `tables`, and for `casing` if it is wanted."""
+
+    def by_name(self) -> dict[str, Array]:
+        """The inputs of the `words` graph."""
+        return self.spelling._asdict() | self.ids
 
 
 def clip(form: str) -> str:
+    """`form`, or its two ends if it has more than `MAX_CHARACTERS`."""
     half = MAX_CHARACTERS // 2
     return form if len(form) <= MAX_CHARACTERS else form[:half] + form[-half:]
 
 
 def number(entries: Sequence[str], start: int = 0) -> dict[str, int]:
+    """The id of each entry, counting from `start`."""
     return dict(zip(entries, range(start, start + len(entries)), strict=True))
 
 
-def character_rows(starts: np.ndarray, spelling: Arrays) -> np.ndarray:
+def character_rows(starts: np.ndarray, spelling: Spelling) -> np.ndarray:
     """Where the characters (C) of `spelling` are in a table in which its words have `starts`."""
-    owner = spelling["owner"]
-    return (starts - spelling["grid"][:, 0])[owner] + np.arange(len(owner))
+    owner = spelling.owner
+    return (starts - spelling.grid[:, 0])[owner] + np.arange(len(owner))
 
 
 @dataclass
 class WordCoder:
+    """A model's alphabet and word lists, which turn forms into `Words`."""
+
     alphabet: list[str]
     decompose: bool
     """Whether accents and the parts of Hangul syllables are characters of their own (NFD)."""
@@ -48,39 +84,33 @@ class WordCoder:
         return normalize("NFD", text) if self.decompose else text
 
     def character_ids(self, text: str) -> np.ndarray:
+        """The id of each character, or `UNKNOWN`."""
         points = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
         return self._character_table.take(points, mode="clip")
 
-    def spell(self, texts: Sequence[str]) -> Arrays:
-        """Lay the characters of W words end to end, each word followed by one `PADDING`.
-
-        characters (C): their ids.
-        owner (C): the word that each belongs to.
-        remaining (C): 1 for a word's last character, 2 for the one before; 0 for padding.
-        lengths (W): the words' lengths.
-        grid (W, longest): where each word's characters are; the last one fills the row.
-        """
+    def spell(self, texts: Sequence[str]) -> Spelling[np.ndarray]:
+        """Lay out the characters of `texts`, which are as `letters` gives them."""
         characters = self.character_ids("\0".join(texts) + "\0")
         ends = np.flatnonzero(characters == PADDING)
         lengths = np.diff(ends, prepend=-1) - 1
         owner = np.repeat(np.arange(len(texts)), lengths + 1)
         grid = (ends - lengths)[:, None] + np.arange(lengths.max())
-        return {
-            "characters": characters,
-            "owner": owner,
-            "remaining": ends[owner] - np.arange(len(characters)),
-            "lengths": lengths,
-            "grid": np.minimum(grid, ends[:, None] - 1),
-        }
+        return Spelling(
+            characters=characters,
+            owner=owner,
+            remaining=ends[owner] - np.arange(len(characters)),
+            lengths=lengths,
+            grid=np.minimum(grid, ends[:, None] - 1),
+        )
 
-    def encode(self, forms: Sequence[str]) -> Arrays:
-        """What `spell` gives, with an id (W) from each table and the casing (W)."""
-        arrays = self.spell([self.letters(form) for form in forms])
+    def encode(self, forms: Sequence[str]) -> Words[np.ndarray]:
+        """The network's input for some forms, which are in NFC and clipped."""
+        arrays = {}
         for name, ids in self._word_ids.items():
             arrays[name] = np.array([ids.get(f) or ids.get(f.lower(), UNKNOWN) for f in forms])
         if self.casing:
             arrays["casing"] = np.array([casing(form) for form in forms])
-        return arrays
+        return Words(self.spell([self.letters(form) for form in forms]), arrays)
 
     @cached_property
     def _word_ids(self) -> dict[str, dict[str, int]]:
@@ -88,6 +118,7 @@ class WordCoder:
 
     @cached_property
     def _character_table(self) -> np.ndarray:
+        """The id of each character, or `UNKNOWN`."""
         points = [ord(character) for character in self.alphabet]
         table = np.full(max(points) + 2, UNKNOWN)
         table[points] = np.arange(len(points)) + RESERVED

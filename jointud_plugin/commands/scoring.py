@@ -11,7 +11,7 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.evaluation import tables
 from jointud_plugin.evaluation.comparison import Comparison
 from jointud_plugin.evaluation.official import Evaluation
-from jointud_plugin.ud.examples import _heads as checked_heads
+from jointud_plugin.ud.examples import checked_heads
 from jointud_plugin.ud.files import PathLike, source_name, write_text
 from jointud_plugin.ud.sentences import HEAD, Sentence, read_sentences
 from jointud_plugin.ud.treebanks import resolve

@@ -4,14 +4,18 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import torch
 
-from jointud_plugin.annotation.graphs import Graph, GraphNetwork
+from jointud_plugin.annotation.graphs import GraphNetwork
+from jointud_plugin.coding.graph import Graph
 from jointud_plugin.console import say
 from jointud_plugin.export.dev_runs import DevRun, run_over
 from jointud_plugin.export.quantization.grids import CARRIED, RangeRecorder
 from jointud_plugin.export.quantization.rewriting import quantize
-from jointud_plugin.export.tracing import is_exportable, trace
+from jointud_plugin.export.tracing import trace
+from jointud_plugin.modules.head import Part
 from jointud_plugin.modules.network import TorchNetwork
+from jointud_plugin.tasks.scheme import Scheme
 from jointud_plugin.ud.examples import Example
 
 logger = logging.getLogger(__name__)
@@ -23,34 +27,64 @@ _MAX_INT8_CHANGES = 0.03
 
 
 def export(
-    network: TorchNetwork, train: Sequence[Example], dev: Sequence[Example], int8: bool
+    network: TorchNetwork,
+    train: Sequence[Example],
+    dev: Sequence[Example],
+    int8: bool,
+    has_features: bool = False,
 ) -> dict[str, bytes]:
-    """The graphs by stage; none if the network has to run in torch."""
-    if not is_exportable(network):
-        return {}
+    """The graphs by name. If the network has to run in torch there are none, and it says why.
 
-    def running(graphs: Mapping[str, bytes]) -> GraphNetwork:
-        return GraphNetwork(
-            network.scheme, {stage: Graph(graph) for stage, graph in graphs.items()}
-        )
-
-    exact, reference = trace(network), run_over(network.cpu(), dev)
-    recorders = {stage: RangeRecorder(graph) for stage, graph in exact.items()}
-    recording = GraphNetwork(network.scheme, recorders)
-    if run_over(recording, dev).disagreement(reference) > _MAX_ROUNDING_CHANGES:
-        say("The exported network differs from the trained one, so the model will run in torch.")
-        return {}
+    `has_features` is whether the archive can give a sentence embedder's features without torch.
+    """
+    if obstacles := _unexportable_parts(network, has_features):
+        return _stay_in_torch(f"{', '.join(obstacles)} cannot be exported")
+    scheme, reference = network.scheme, run_over(network.cpu(), dev)
+    try:
+        exact = trace(network)
+        recorders = {name: RangeRecorder(graph) for name, graph in exact.items()}
+        recording = running(network, recorders)
+        disagreement = run_over(recording, dev).disagreement(reference)
+    except Exception as error:  # Neither the tracer's errors nor ONNX Runtime's have a base class.
+        logger.exception("Tracing failed")
+        cause = str(error).strip().partition("\n")[0][:200]
+        return _stay_in_torch(f"The network cannot be traced ({cause})")
+    if disagreement > _MAX_ROUNDING_CHANGES:
+        return _stay_in_torch("The traced network differs from the trained one")
     if not int8:
         return exact
-    run_over(recording, train)
-    for choice, rounded in enumerate(_roundings(recorders)):
+    for style in scheme.styles or [""]:
+        run_over(recording, train, style=style)
+    for attempt, rounded in enumerate(_roundings(recorders), 1):
         graphs = exact | rounded
-        if _is_as_good(run_over(running(graphs), dev), reference):
-            sample = dev[:50]
-            if _is_same(run_over(running(graphs), sample), run_over(running(graphs), sample, 1)):
-                logger.info("Exported %s in 8 bits, at attempt %d", ", ".join(rounded), choice + 1)
+        candidate = running(network, {name: Graph(graph) for name, graph in graphs.items()})
+        if _is_as_good(scheme, run_over(candidate, dev), reference):
+            if _is_same(run_over(candidate, dev[:50]), run_over(candidate, dev[:50], 1)):
+                logger.info("Exported %s in 8 bits, at attempt %d", ", ".join(rounded), attempt)
                 return graphs
     return exact
+
+
+def running(network: TorchNetwork, graphs: Mapping[str, Graph]) -> GraphNetwork:
+    """The network's `graphs`, fed with the features that its sentence embedder has at hand."""
+    if not (embedder := network.sentence_embedder):
+        return GraphNetwork(network.scheme, graphs)
+    features = torch.no_grad()(embedder.features)
+    return GraphNetwork(network.scheme, graphs, lambda batch: features(batch).float().cpu().numpy())
+
+
+def _unexportable_parts(network: TorchNetwork, has_features: bool) -> list[str]:
+    """The classes of the parts that say they do not export. AllenNLP's encoders are tried."""
+    parts = [network.encoder, *(part for part in network.modules() if isinstance(part, Part))]
+    exportable = {part: getattr(part, "exportable", True) for part in parts}
+    if network.sentence_embedder:
+        exportable[network.sentence_embedder] = has_features
+    return sorted({type(part).__name__ for part in parts if not exportable[part]})
+
+
+def _stay_in_torch(cause: str) -> dict[str, bytes]:
+    say(f"{cause}, so the model will run in torch.")
+    return {}
 
 
 def _roundings(recorders: Mapping[str, RangeRecorder]) -> Iterator[dict[str, bytes]]:
@@ -64,8 +98,8 @@ def _roundings(recorders: Mapping[str, RangeRecorder]) -> Iterator[dict[str, byt
         yield {stage: graph for stage, graph in rounded.items() if stage not in kept_exact}
 
 
-def _is_as_good(run: DevRun, reference: DevRun) -> bool:
-    scores, wanted = run.accuracies(), reference.accuracies()
+def _is_as_good(scheme: Scheme, run: DevRun, reference: DevRun) -> bool:
+    scores, wanted = (scheme.tally(r.values, r.gold).percentages() for r in (run, reference))
     logger.info("Dev scores in 8 bits: %s; in torch: %s", scores, wanted)
     close = all(score >= wanted[metric] - MAX_COST for metric, score in scores.items())
     return close and run.disagreement(reference) <= _MAX_INT8_CHANGES

@@ -3,96 +3,106 @@
 import copy
 import io
 import warnings
-from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.batches import layout
-from jointud_plugin.modules.head import Part, Tensors
-from jointud_plugin.modules.lemmas.base import LemmaInput
+from jointud_plugin.annotation.graphs import sentence_inputs
+from jointud_plugin.coding.batches import Layout, forms_of
+from jointud_plugin.coding.words import Spelling, Words
+from jointud_plugin.modules.head import Part, Tensors, rows, to_tensors
 from jointud_plugin.modules.network import TorchNetwork
+from jointud_plugin.modules.task_head import GraphRecipe
 
-_FORMS = ["Some", "words", "of", "unequal", "lengths", "to", "trace"]
-_LENGTHS = [3, 4]
-
-
-def is_exportable(network: TorchNetwork) -> bool:
-    parts = [network.encoder, *(part for part in network.modules() if isinstance(part, Part))]
-    return all(getattr(part, "exportable", False) for part in parts)
+_SENTENCES = [["Some", "words", "of"], ["unequal", "lengths", "to", "trace"]]
 
 
 @torch.no_grad()
 def trace(original: TorchNetwork) -> dict[str, bytes]:
-    """The graphs that `annotation.graphs` runs, by stage."""
-    network = copy.deepcopy(original, {id(original.scheme): original.scheme}).cpu().eval()
-    for part in [part for part in network.modules() if isinstance(part, Part)]:
-        part.fold()
-    characters, lemma, parser = network.words.characters, network.lemma, network.parser
+    """The graphs that `annotation.graphs` runs, by name."""
+    network = _folded_copy(original)
+    recipes = {"words": _words_recipe(network)}
+    vectors = recipes["words"].run(recipes["words"].inputs)["vectors"]
+    recipes["sentences"] = _sentences_recipe(network, vectors)
+    sample = network(_SENTENCES)
+    for head in network.heads.values():
+        if head.task.graph_name:
+            recipes[head.task.graph_name] = head.graph_recipe(sample)
+    return {name: trace_graph(network, recipe) for name, recipe in recipes.items()}
 
-    def words(inputs: Tensors) -> Tensors:
-        vectors, states = network.words(inputs)
-        return {"vectors": vectors} | ({"spelled": states} if lemma else {})
 
-    def sentences(inputs: Tensors) -> Tensors:
-        outputs = {"states": (states := network.encode(inputs["vectors"], inputs)[0])}
-        # The given slots are rows of `vectors`, which may be a whole store; the heads' are words.
-        mask = inputs["mask"]
-        inputs = inputs | {"slots": mask.long().flatten().cumsum(0).view_as(mask) - 1}
-        if network.tags:
-            outputs["tags"] = network.tag_scores(states, inputs)
-        return outputs | ({"arcs": parser.arcs(states, inputs)} if parser else {})
+def _folded_copy(original: TorchNetwork) -> TorchNetwork:
+    too_large = (original.scheme, *original.scheme.tasks, original.sentence_embedder)
+    network = copy.deepcopy(original, {id(shared): shared for shared in too_large}).cpu().eval()
+    for part in list(network.modules()):
+        if isinstance(part, Part) and part is not network.sentence_embedder:
+            part.fold()
+    return network
 
-    spelled = network.tensors(network.scheme.words.encode(_FORMS))
-    placed = words(spelled) | network.tensors(layout(_LENGTHS))
-    state = {"states": sentences(placed)["states"]}
-    graphs = {
-        "words": _trace(network, words, spelled),
-        "sentences": _trace(network, sentences, placed),
-    }
-    if lemma:
 
-        def lemmas(inputs: Tensors) -> Tensors:
-            own = inputs["spelled"], inputs["states"], inputs["choices"]
-            return lemma(LemmaInput((), inputs, characters.embedding, *own))
+def _words_recipe(network: TorchNetwork) -> GraphRecipe:
+    """From distinct words to their vectors, and their characters' states if those are wanted."""
+    sample = to_tensors(network.scheme.words.encode(forms_of([_SENTENCES])), network.device)
+    keeps_characters = any(head.reads_characters for head in network.heads.values())
 
-        choices = np.zeros((len(_FORMS), len(network.scheme.tags.slots)), dtype=np.int64)
-        given = spelled | words(spelled) | state | network.tensors({"choices": choices})
-        graphs["lemmas"] = _trace(network, lemmas, given)
-    if parser:
-
-        def relations(inputs: Tensors) -> Tensors:
-            return {"relations": parser.relations(inputs["states"], inputs["heads"])}
-
-        graphs["relations"] = _trace(
-            network, relations, state | {"heads": torch.arange(len(_FORMS))}
+    def run(inputs: Tensors) -> Tensors:
+        spelling = Spelling(*(inputs[name] for name in Spelling._fields))
+        vectors, states = network.words(
+            Words(spelling, {name: inputs[name] for name in sample.ids})
         )
-    return graphs
+        return {"vectors": vectors} | ({"spelled": states} if keeps_characters else {})
+
+    return GraphRecipe(run, sample.by_name())
+
+
+def _sentences_recipe(network: TorchNetwork, vectors: Tensor) -> GraphRecipe:
+    """From a store of vectors to the words' states in their sentences, and each task's scores."""
+    embedder, lengths = network.sentence_embedder, list(map(len, _SENTENCES))
+    arrays = sentence_inputs(vectors.numpy(), np.arange(len(vectors)), lengths)
+    sample = to_tensors(arrays | {"styles": np.zeros(len(lengths), np.int64)}, network.device)
+    if embedder:
+        sample["features"] = embedder.features(_SENTENCES).float()
+
+    def run(inputs: Tensors) -> Tensors:
+        mask = inputs["mask"]
+        layout = Layout(mask.long().flatten().cumsum(0).view_as(mask) - 1, mask, inputs["places"])
+        padded = rows(inputs["vectors"], inputs["slots"].t())
+        if embedder:
+            contextual = rows(embedder.project(inputs["features"]), layout.word_at.t())
+            padded = torch.cat([padded, contextual], dim=2)
+        outputs = {"states": network.encode(padded, layout, inputs["styles"])[0]}
+        for head in network.heads.values():
+            if (scores := head.scores(outputs["states"], layout)) is not None:
+                outputs[head.task.scores_name] = scores
+        return outputs
+
+    return GraphRecipe(run, sample)
 
 
 class _Stage(nn.Module):
-    def __init__(self, network: nn.Module, run: Callable[[Tensors], Tensors], names: Sequence[str]):
+    """A recipe as a module that owns the network's weights, which is what the exporter takes."""
+
+    def __init__(self, network: nn.Module, recipe: GraphRecipe) -> None:
         super().__init__()
-        self.network, self._run, self._names = network, run, names
+        self.network, self._recipe = network, recipe
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self._run(dict(zip(self._names, inputs, strict=True))).values())
+        run, names = self._recipe
+        return tuple(run(dict(zip(names, inputs, strict=True))).values())
 
 
-def _trace(network: nn.Module, run: Callable[[Tensors], Tensors], inputs: Tensors) -> bytes:
-    outputs, file = run(inputs), io.BytesIO()
-    # Every axis may vary, but for the width of a word's vector or scores.
+def trace_graph(network: nn.Module, recipe: GraphRecipe) -> bytes:
+    """The ONNX graph of a function of named tensors, which uses the weights of `network`."""
+    inputs, outputs, file = recipe.inputs, recipe.run(recipe.inputs), io.BytesIO()
     axes = {
-        name: {
-            axis: f"{name}_{axis}" for axis in range(1 if _is_per_word(values) else values.dim())
-        }
+        name: {axis: f"{name}_{axis}" for axis in range(_varying_axes(name, values))}
         for name, values in (inputs | outputs).items()
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The graphs are checked on real data instead.
         torch.onnx.export(
-            _Stage(network, run, list(inputs)).eval(),
+            _Stage(network, recipe).eval(),
             tuple(inputs.values()),
             file,  # type: ignore[arg-type]
             input_names=list(inputs),
@@ -104,5 +114,7 @@ def _trace(network: nn.Module, run: Callable[[Tensors], Tensors], inputs: Tensor
     return file.getvalue()
 
 
-def _is_per_word(values: Tensor) -> bool:
-    return values.is_floating_point() and values.dim() == 2
+def _varying_axes(name: str, values: Tensor) -> int:
+    """Every axis may vary, but for the width of a word's vector, features or scores."""
+    is_per_word = name == "features" or (values.is_floating_point() and values.dim() == 2)
+    return 1 if is_per_word else values.dim()

@@ -1,7 +1,6 @@
 """A training-only task: guessing the words on either side (Rei, 2017)."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from jointud_plugin.coding.tags import IGNORED
@@ -9,7 +8,7 @@ from jointud_plugin.coding.words import number
 from jointud_plugin.modules.head import Head, cross_entropy
 from jointud_plugin.modules.inventory import WORDS, Inventory
 from jointud_plugin.modules.layers import Linear
-from jointud_plugin.ud.examples import Example
+from jointud_plugin.modules.task_head import Encoded, Gold
 
 _EDGE = 0
 
@@ -33,15 +32,17 @@ class Neighbours(Head):
         size = 1 + words + len(self._tags)
         self.sides = nn.ModuleList(Linear(input_dim // 2, size) for _ in range(2))
 
-    def loss(self, directions: Tensor, gold: Example, lengths: list[int], shares: Tensor) -> Tensor:
-        """`directions` (N, input_dim) has the rightward states, then the leftward ones."""
-        pairs = zip(gold.form, gold.upos, strict=True)
+    def loss(self, encoded: Encoded, gold: Gold) -> Tensor:
+        """`encoded.directions` has the rightward states, then the leftward ones."""
+        directions, lengths = encoded.directions, encoded.lengths
+        assert directions is not None
+        pairs = zip(gold.words.form, gold.words.upos, strict=True)
         ids = [self._words.get(form.lower()) or self._tags.get(tag, IGNORED) for form, tag in pairs]
         following, preceding, ends = np.roll(ids, -1), np.roll(ids, 1), np.cumsum(lengths)
         following[ends - 1] = preceding[ends - lengths] = _EDGE
         tasks = zip(self.sides, directions.chunk(2, dim=1), (following, preceding), strict=True)
         first, second = (
-            cross_entropy(side(states), torch.from_numpy(wanted).to(shares.device), shares)
+            cross_entropy(side(states), encoded.tensor(wanted), gold.shares)
             for side, states, wanted in tasks
         )
         return first + second

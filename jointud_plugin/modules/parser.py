@@ -1,24 +1,31 @@
 """HEAD and DEPREL by deep biaffine attention (Dozat and Manning, 2017)."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from jointud_plugin.coding.batches import Layout
+from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import IGNORED
-from jointud_plugin.modules.head import Head, Tensors, cross_entropy, rows
+from jointud_plugin.coding.words import WordCoder
+from jointud_plugin.modules.head import cross_entropy, rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear
+from jointud_plugin.modules.task_head import Encoded, Gold, GraphRecipe, TaskHead, WeightedLoss
+from jointud_plugin.tasks.tree import TreeTask
 
 _REACH = 12
 """Heads further away than this, on either side, share one distance term."""
 
 
-class Parser(Head):
-    """Built with the `inventory` and the `input_dim` of a word's state."""
+class Parser(TaskHead):
+    """The head of the tree task. A subclass has `labels`, `arcs` and `relations`."""
 
     default_implementation = "biaffine"
     labels: list[str]
+    task: TreeTask
 
-    def arcs(self, states: Tensor, layout: Tensors) -> Tensor:
+    def arcs(self, states: Tensor, layout: Layout) -> Tensor:
         """(B, T, T): each word's score for each head, and on the diagonal for being the root."""
         raise NotImplementedError
 
@@ -26,18 +33,38 @@ class Parser(Head):
         """(N, labels), given the position (N) of each word's head; a root's is its own."""
         raise NotImplementedError
 
-    def loss(
-        self, states: Tensor, layout: Tensors, heads: Tensor, labels: Tensor, shares: Tensor
-    ) -> Tensor:
-        """`heads` (N) are positions and `labels` (N) are ids, either with -1 for a gap."""
-        slots, mask, places = layout["slots"], layout["mask"], layout["places"]
-        arcs = self.arcs(states, layout).float().masked_fill(~mask.unsqueeze(1), -1e9)
-        own, missing = torch.arange(len(heads), device=heads.device), heads == IGNORED
-        gold = (heads - own + places % slots.size(1)).masked_fill(missing, IGNORED)
-        relations = self.relations(states, torch.where(missing, own, heads))
-        return cross_entropy(rows(arcs.flatten(0, 1), places), gold, shares) + cross_entropy(
-            relations, labels.masked_fill(missing, IGNORED), shares
+    def attach(self, words: WordCoder, lexicon: Lexicon) -> None:
+        """The task has the parser's `labels`."""
+        self.task = TreeTask(self.labels)
+
+    def scores(self, states: Tensor, layout: Layout) -> Tensor:
+        """The `arcs`."""
+        return self.arcs(states, layout)
+
+    def answer(self, encoded: Encoded, question: np.ndarray) -> np.ndarray:
+        """The `relations` for the heads that the task has chosen."""
+        return self.relations(encoded.states, encoded.tensor(question)).cpu().numpy()
+
+    def graph_recipe(self, sample: Encoded) -> GraphRecipe:
+        """The graph of `relations`."""
+        inputs = {"states": sample.states, "heads": torch.arange(len(sample.states))}
+        return GraphRecipe(lambda named: {"relations": self.relations(*named.values())}, inputs)
+
+    def loss_terms(self, encoded: Encoded, gold: Gold) -> dict[str, WeightedLoss]:
+        """The sum of the cross-entropies of heads and of relations, given the gold heads."""
+        states, (word_at, mask, place_of_word) = encoded.states, encoded.layout
+        heads, labels = map(encoded.tensor, self.task.encode(gold.words, encoded.lengths))
+        arcs = self.arcs(states, encoded.layout).float().masked_fill(~mask.unsqueeze(1), -1e9)
+        positions, missing = torch.arange(len(heads), device=heads.device), heads == IGNORED
+        in_sentence = heads - positions + place_of_word % word_at.size(1)
+        relations = self.relations(states, torch.where(missing, positions, heads))
+        head_loss = cross_entropy(
+            rows(arcs.flatten(0, 1), place_of_word),
+            in_sentence.masked_fill(missing, IGNORED),
+            gold.shares,
         )
+        label_loss = cross_entropy(relations, labels.masked_fill(missing, IGNORED), gold.shares)
+        return {"tree": WeightedLoss(self.weight, head_loss + label_loss)}
 
 
 @Parser.register("biaffine")
@@ -72,17 +99,19 @@ class BiaffineParser(Parser):
             nn.init.zeros_(form.weight)
             nn.init.zeros_(form.bias)
 
-    def arcs(self, states: Tensor, layout: Tensors) -> Tensor:
-        slots = layout["slots"]
+    def arcs(self, states: Tensor, layout: Layout) -> Tensor:
+        """A bilinear score, and one for the distance."""
+        word_at = layout.word_at
         dependents = self.arc_dependent(states)
         queries = self.arc_form(dependents) * dependents.size(1) ** -0.25
-        scores = rows(queries, slots) @ rows(self.arc_head(states), slots).transpose(1, 2)
-        steps = torch.arange(slots.size(1), device=slots.device)
+        scores = rows(queries, word_at) @ rows(self.arc_head(states), word_at).transpose(1, 2)
+        steps = torch.arange(word_at.size(1), device=word_at.device)
         offsets = (steps - steps.unsqueeze(1)).clamp(-_REACH, _REACH) + _REACH
-        distances = rows(self.distance(dependents), slots)
+        distances = rows(self.distance(dependents), word_at)
         return scores + distances.gather(2, offsets.expand_as(scores))
 
     def relations(self, states: Tensor, heads: Tensor) -> Tensor:
+        """A biaffine score for each label."""
         dependents, governors = self.label_dependent(states), rows(self.label_head(states), heads)
         forms = self.label_form(dependents).view(dependents.size(0), len(self.labels), -1)
         bilinear = (forms @ governors.unsqueeze(2)).squeeze(2) * governors.size(1) ** -0.5

@@ -6,12 +6,12 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from jointud_plugin.coding.accuracy import METRICS
-from jointud_plugin.model import TASKS
 from jointud_plugin.reports.pages import Figures, plot, write_page
+from jointud_plugin.training.progress import task_losses, task_scores
 
 
 def write_training_report(run: Path) -> None:
+    """Write the report from the metrics that the trainer left in the folder `run`."""
     history: list[dict[str, Any]] = []
     while (file := run / f"metrics_epoch_{len(history)}.json").exists():
         history.append(json.loads(file.read_bytes()))
@@ -34,15 +34,16 @@ def write_training_report(run: Path) -> None:
                 axes.legend()
         return figures
 
-    scores = {name: history[best].get(f"validation_{name}") for name in METRICS}
+    scores = task_scores(history[best], "validation_")
+    losses = {f"{task}_loss": f"{task} loss" for task in task_losses(history[-1])}
     write_page(
         run / "report.html",
         "training.html",
         title=f"Training: {run.name}",
         best_epoch=best + 1,
         epochs=len(history),
-        scores={name: score for name, score in scores.items() if score is not None},
-        accuracies=curves({name: f"{name} (%)" for name in METRICS}),
-        losses=curves({"loss": "total loss"} | {f"{task}_loss": f"{task} loss" for task in TASKS}),
+        scores=scores,
+        accuracies=curves({name: f"{name} (%)" for name in scores}),
+        losses=curves({"loss": "total loss"} | losses),
         config=(run / "config.json").read_text("utf-8"),
     )

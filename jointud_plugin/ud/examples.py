@@ -1,15 +1,16 @@
 """Gold sentences as training sees them: normalised, checked, and with gaps marked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from sys import intern
 from unicodedata import normalize
 
 from jointud_plugin.errors import JointUDError, at_line
+from jointud_plugin.ud.columns import misc_value
 from jointud_plugin.ud.features import join_features, split_features
 from jointud_plugin.ud.files import PathLike, source_name
-from jointud_plugin.ud.sentences import FEATS, HEAD, Row, Sentence, read_sentences
+from jointud_plugin.ud.sentences import COLUMNS, FEATS, HEAD, Row, Sentence, read_sentences
 
 MISSING = ""
 NO_HEAD = -1
@@ -30,24 +31,37 @@ class Example:
     """The name of the treebank that the sentence is from."""
     model_labelled: bool = False
     """Whether the values are a teacher's guesses, which never enter the vocabulary."""
+    misc: list[str] = field(default_factory=list)
+    """The MISC cells. If there are none, every key of MISC is a gap."""
 
     def __len__(self) -> int:
         return len(self.form)
 
+    def column(self, name: str) -> list[str]:
+        """The words' values in a column of CoNLL-U or a key of MISC, with `MISSING` for a gap."""
+        if name == "head":
+            return [MISSING if head == NO_HEAD else str(head) for head in self.head]
+        if name == "misc":
+            return self.misc or [MISSING] * len(self)
+        if name in COLUMNS:
+            return getattr(self, name)
+        return [cell and misc_value(cell, name) for cell in self.column("misc")]
+
 
 def read_gold(path: PathLike) -> Iterator[tuple[Sentence, Example]]:
     """The annotated sentences of a file, which must have at least one."""
-    found = False
+    has_words = False
     for sentence in read_sentences(path):
         if sentence.words:
-            found = True
+            has_words = True
             yield sentence, to_example(sentence, source_name(path))
-    if not found:
+    if not has_words:
         raise JointUDError(f"{path}: the file has no sentences")
 
 
 def to_example(sentence: Sentence, source: str) -> Example:
-    _, forms, lemmas, upos, xpos, feats, _, deprels, _, _ = (
+    """A sentence's gold values. An error names `source` and the line at fault."""
+    _, forms, lemmas, upos, xpos, feats, _, deprels, _, misc = (
         [intern(normalize("NFC", cell)) for cell in column]
         for column in zip(*sentence.words, strict=True)
     )
@@ -55,7 +69,7 @@ def to_example(sentence: Sentence, source: str) -> Example:
         if word[FEATS] != "_" and not _sorted_features(word[FEATS]):
             cause = f"FEATS {word[FEATS][:60]} is not a list of Name=Value separated by |"
             raise at_line(source, sentence.line_of(word), cause)
-    heads = _heads(sentence, source)
+    heads = checked_heads(sentence, source)
     lemmas = [MISSING if a == "_" != form else a for form, a in zip(forms, lemmas, strict=True)]
     for head, deprel in zip(heads, deprels, strict=True):
         if deprel == "goeswith" and head > 0:
@@ -68,6 +82,7 @@ def to_example(sentence: Sentence, source: str) -> Example:
         feats=[_sorted_features(value) or "_" for value in feats],
         head=heads,
         deprel=[MISSING if label == "_" else label for label in deprels],
+        misc=misc,
     )
 
 
@@ -83,7 +98,8 @@ def head_of(word: Row, length: int) -> int:
     return int(head) if head.isdecimal() and len(head) < 9 and int(head) <= length else NO_HEAD
 
 
-def _heads(sentence: Sentence, source: str) -> list[int]:
+def checked_heads(sentence: Sentence, source: str) -> list[int]:
+    """Each word's HEAD, or `NO_HEAD` for `_`. One out of range, or a cycle, is an error."""
     words = sentence.words
     heads = [head_of(word, len(words)) for word in words]
     for word, head in zip(words, heads, strict=True):
@@ -112,4 +128,6 @@ def find_cycle(heads: list[int]) -> int:
 def concatenate(examples: Sequence[Example]) -> Example:
     """The words of `examples` end to end. Heads still count within their own sentence."""
     columns = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel")
-    return Example(*([v for example in examples for v in getattr(example, c)] for c in columns))
+    values = {c: [v for example in examples for v in getattr(example, c)] for c in columns}
+    misc = [cell for example in examples for cell in example.column("misc")]
+    return Example(**values, misc=misc)  # type: ignore[arg-type]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def split_features(feats: str) -> dict[str, str]:
+    """The value of each feature in a FEATS cell, by name."""
     return dict(pair.partition("=")[::2] for pair in feats.split("|") if pair != "_")
 
 

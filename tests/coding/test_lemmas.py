@@ -9,6 +9,7 @@ from jointud_plugin.coding.edits import (
     KEEP,
     Guesses,
     ScriptLabels,
+    ScriptScores,
     apply_edit,
     find_script,
     read_scripts,
@@ -48,7 +49,7 @@ def test_the_right_scores_give_the_lemmas_of_a_batch(pairs):
         "endings": np.arange(len(forms))[:, None],
     }
     spelling = WordCoder(sorted(set("".join(forms))), False).spell(forms)
-    guesses = read_scripts(labels, forms, spelling, scores)
+    guesses = read_scripts(labels, forms, spelling, ScriptScores(**scores))
     assert (guesses.lemmas, guesses.alternatives) == (list(lemmas), [])
 
 
@@ -61,7 +62,9 @@ def test_alternatives_come_in_order_of_cost():
         "endings": np.array([[0, 1, 0]]),
     }
     spelling = WordCoder(sorted("Hare"), False).spell(["Hare"])
-    guesses = read_scripts(ScriptLabels([KEEP, DROP], ["", "a"]), ["Hare"], spelling, scores)
+    guesses = read_scripts(
+        ScriptLabels([KEEP, DROP], ["", "a"]), ["Hare"], spelling, ScriptScores(**scores)
+    )
     assert guesses.lemmas == ["har"]
     assert [lemma for _, lemma in guesses.alternatives] == ["hara", "hr", "hra", "Har"]
 

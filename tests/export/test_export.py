@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from helpers import TEST, TRAIN
 
-from jointud_plugin.annotation.graphs import Graph, GraphNetwork
+from jointud_plugin.annotation.graphs import GraphNetwork
 from jointud_plugin.archival import load_model
 from jointud_plugin.coding.calibration import calibrate
+from jointud_plugin.coding.graph import Graph
 from jointud_plugin.export import graphs as export
 from jointud_plugin.export.dev_runs import DevRun, fit_calibration, run_over
 from jointud_plugin.export.quantization.grids import CARRIED, RangeRecorder
@@ -26,13 +27,14 @@ def test_integer_graphs_are_close_and_blind_to_the_batch(network, carried):
     recording, reference = GraphNetwork(network.scheme, recorders), run_over(network, TESTING)
     assert run_over(recording, TESTING).values == reference.values
     graphs = {stage: Graph(graph) for stage, graph in quantize(recorders, carried).items()}
-    stored = graphs["words"](network.scheme.words.encode(["ord"]))
+    stored = graphs["words"](network.scheme.words.encode(["ord"]).by_name())
     assert {values.itemsize for values in stored.values()} == {1 if carried else 4}
     rounded = GraphNetwork(network.scheme, graphs)
     assert run_over(rounded, TESTING).disagreement(reference) < 0.04
     forms = [example.form for example in TRAINING]  # Beyond the recorded ranges, too.
-    alone = np.concatenate([scores.tags() for scores in rounded.score([[s] for s in forms])])
-    assert np.array_equal(next(rounded.score([forms])).tags(), alone)
+    tags = network.tags.task
+    alone = np.concatenate([scores.take(tags) for scores in rounded.score([[s] for s in forms])])
+    assert np.array_equal(next(rounded.score([forms])).take(tags), alone)
 
 
 def test_costly_rounding_is_not_shipped(network, monkeypatch):
@@ -53,7 +55,9 @@ def test_calibration_undoes_overconfidence(network):
     generator, size = np.random.default_rng(0), 4000
     true = generator.uniform(0.3, 0.95, size)
     predicted = ["A" if right else "B" for right in generator.random(size) < true]
-    gold = Example(["x"] * size, [], ["A"] * size, [], [], [], [])
+    gaps = [""] * size
+    gold = Example(["x"] * size, gaps, ["A"] * size, gaps, gaps, [-1] * size, gaps)
+    values = dict.fromkeys(network.scheme.columns, predicted)
     raw = {"upos": true**3 / (true**3 + (1 - true) ** 3)}
-    weights = fit_calibration(network, DevRun(gold, {"upos": predicted}, raw))
+    weights = fit_calibration(network, DevRun(gold, values, raw))
     assert np.abs(calibrate(weights, raw, np.ones(size))["upos"] - true).max() < 0.04

@@ -6,6 +6,8 @@ from helpers import EXPERIMENTS, build, conllu, fit, write
 from torch import nn
 
 from jointud_plugin.coding.casing import casing
+from jointud_plugin.coding.words import Words
+from jointud_plugin.tasks.lemmas import LemmaQuestion
 from jointud_plugin.ud.features import split_features
 
 PAPER = EXPERIMENTS / "sv_talbanken.jsonnet"
@@ -27,7 +29,7 @@ def word_states(network, forms):
         word = network.scheme.words.tables["words"].index(form.lower()) + 2
         parts = [
             torch.eye(8)[casing(form)],
-            network.words.embedders["vectors"]({"words": torch.tensor(word)}),
+            network.words.embedders["vectors"](Words(None, {"words": torch.tensor(word)})),
             characters.lstm.rightwards(spelled)[0][-1],
             characters.lstm.leftwards(spelled.flip(0))[0][-1],
         ]
@@ -127,7 +129,9 @@ def test_decoding_feeds_back_its_own_output(tmp_path, feedback):
             previous = softmax if feedback == "softmax" else torch.eye(len(softmax))[best]
         expected.append((lemma, pytest.approx(probability, rel=1e-3)))
     choices = network.scheme.tags.encode([("", "", "")] * 3)
-    guesses = network([forms]).lemmas([0, 1, 2], forms, choices)
+    guesses = next(network.score([[forms]])).ask(
+        network.lemma.task, LemmaQuestion([0, 1, 2], forms, choices)
+    )
     assert list(zip(guesses.lemmas, guesses.probabilities, strict=True)) == expected
 
 

@@ -5,11 +5,12 @@ import torch
 from helpers import build, conllu, fit, write
 
 from jointud_plugin import JointUDError
-from jointud_plugin.coding.batches import layout
-from jointud_plugin.coding.decoding import decode
+from jointud_plugin.annotation.network import analyse
+from jointud_plugin.coding.batches import lay_out
 from jointud_plugin.export.dev_runs import run_over
 from jointud_plugin.export.graphs import export
 from jointud_plugin.modules.characters.ngrams import distances
+from jointud_plugin.modules.head import to_tensors
 from jointud_plugin.modules.layers import Dropout
 
 BARE = {"encoder.dropout": 0, "bfloat16": False, "lemma.lexicon": False, "agreement": 0}
@@ -82,7 +83,7 @@ def test_even_an_untrained_decoder_spoils_nothing(decoder):
         ]
     ]
     network = model.eval().network
-    lemmas = decode(network.scheme, [forms], network.score([forms])).values["lemma"]
+    lemmas = analyse(network, forms)[1].values["lemma"]
     assert all(lemmas) and not any("\0" in lemma or "UNKNOWN" in lemma for lemma in lemmas)
     assert "東京" in lemmas[1] and "ωμ" in lemmas[3].lower()
     assert [lemmas[i] for i in (2, 4, 5, 7)] == [forms[0][i] for i in (2, 4, 5, 7)]
@@ -96,7 +97,7 @@ def test_the_crf_agrees_with_enumeration(tmp_path):
     )
     crf, lengths = model.network.tags["upos"], [4, 2, 1]
     crf.transitions.normal_()
-    states, places = 3 * torch.randn(7, 96), model.network.tensors(layout(lengths))
+    states, places = 3 * torch.randn(7, 96), to_tensors(lay_out(lengths), "cpu")
     gold = torch.tensor([0, -1, 2, 1, 1, 1, 2])
     best, loss = [], 0
     for emissions, tags in zip(crf.linear(states).split(lengths), gold.split(lengths), strict=True):
@@ -145,7 +146,7 @@ def test_an_ngram_has_a_vector_only_if_two_words_share_it(tmp_path):
     model, _ = build(treebank=treebank, **{"model.characters.ngrams": [3]})
     ngrams, coder = model.eval().network.words.characters.ngrams, model.network.scheme.words
     ngrams.table.weight.data[1:] = 1
-    ids, before, after = distances(model.network.tensors(coder.spell(["abcd", "xyz"])))
+    ids, before, after = distances(to_tensors(coder.spell(["abcd", "xyz"]), "cpu"))
     known = ngrams(torch.zeros(len(ids), 1), ids, before, after).any(dim=1)
     assert known[after > 0].tolist() == [True, True, False, False, False, False, False]
 

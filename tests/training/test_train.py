@@ -23,6 +23,7 @@ from helpers import (
 
 from jointud_plugin import Annotator
 from jointud_plugin.archival import load_model
+from jointud_plugin.modules.head import to_tensors
 from jointud_plugin.training import experiment
 from jointud_plugin.training.progress import Progress
 
@@ -86,7 +87,7 @@ def test_vectors_are_frozen_and_stored(tmp_path):
     )
     vectors.unlink()
     network = load_model(tmp_path / "run").network
-    words = network.tensors(network.scheme.words.encode(["Zebra", "okapi", "en"]))
+    words = to_tensors(network.scheme.words.encode(["Zebra", "okapi", "en"]), network.device)
     assert network.words.embedders["vectors"](words).tolist() == [[1, 2, 3], [0, 0, 0], [7, 8, 9]]
     assert "own word embedding" not in result.stderr
 

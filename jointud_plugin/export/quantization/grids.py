@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from jointud_plugin.annotation.graphs import Graph
+from jointud_plugin.coding.graph import Graph
 from jointud_plugin.coding.words import Arrays
 
 CARRIED = ("vectors", "spelled", "states")
@@ -66,7 +66,7 @@ class RangeRecorder(Graph):
                 min(low, float(outputs[name].min(initial=0))),
                 max(high, float(outputs[name].max(initial=0))),
             )
-        return outputs
+        return {output.name: outputs[output.name] for output in self.model.graph.output}
 
     def grid(self, name: str) -> Grid:
         return Grid.over(*self._ranges[name])

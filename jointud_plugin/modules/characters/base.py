@@ -2,13 +2,13 @@
 
 from torch import Tensor, nn
 
-from jointud_plugin.coding.words import PADDING
-from jointud_plugin.modules.head import Part, Tensors
+from jointud_plugin.coding.words import PADDING, Spelling
+from jointud_plugin.modules.head import Part
 from jointud_plugin.modules.inventory import Inventory
 
 
 class CharacterEncoder(Part):
-    """Runs once for each distinct word of a batch, on the arrays of `WordCoder.spell`.
+    """Runs once for each distinct word of a batch.
 
     Registered as `embedding`, it serves the lemma decoder and adds nothing to a word's vector.
     """
@@ -22,11 +22,11 @@ class CharacterEncoder(Part):
         self.state_dim = embedding_dim
         self.output_dim = 0
 
-    def forward(self, spelling: Tensors) -> Tensor:
+    def forward(self, spelling: Spelling) -> Tensor:
         """A state (C, state_dim) for each character."""
-        return self.embedding(spelling["characters"])
+        return self.embedding(spelling.characters)
 
-    def pool(self, states: Tensor, spelling: Tensors) -> Tensor:
+    def pool(self, states: Tensor, spelling: Spelling) -> Tensor:
         """A vector (W, output_dim) for each word. Not called if `output_dim` is 0."""
         raise NotImplementedError
 

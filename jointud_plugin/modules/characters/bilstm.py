@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
+from jointud_plugin.coding.words import Spelling
 from jointud_plugin.modules.bidirectional import BidirectionalLstm, mirror_of
 from jointud_plugin.modules.characters.base import CharacterEncoder
-from jointud_plugin.modules.head import Tensors, rows
+from jointud_plugin.modules.head import rows
 from jointud_plugin.modules.inventory import Inventory
 
 
@@ -18,15 +19,17 @@ class CharacterBiLstm(CharacterEncoder):
         self.lstm = BidirectionalLstm(embedding_dim, hidden_dim)
         self.state_dim = self.output_dim = 2 * hidden_dim
 
-    def forward(self, spelling: Tensors) -> Tensor:
-        grid, lengths, owner = spelling["grid"], spelling["lengths"], spelling["owner"]
+    def forward(self, spelling: Spelling) -> Tensor:
+        """Both directions' states (C, 2 * hidden_dim)."""
+        grid, lengths, owner = spelling.grid, spelling.lengths, spelling.owner
         mask = torch.arange(grid.size(1), device=grid.device) < lengths.unsqueeze(1)
-        states = self.lstm(self.embedding(spelling["characters"][grid.t()]), mirror_of(mask))
-        steps = lengths[owner] - spelling["remaining"].clamp(min=1)
+        states = self.lstm(self.embedding(spelling.characters[grid.t()]), mirror_of(mask))
+        steps = lengths[owner] - spelling.remaining.clamp(min=1)
         return rows(states.flatten(0, 1), steps * grid.size(0) + owner)
 
-    def pool(self, states: Tensor, spelling: Tensors) -> Tensor:
-        half, grid = self.output_dim // 2, spelling["grid"]
+    def pool(self, states: Tensor, spelling: Spelling) -> Tensor:
+        """Each direction's last state."""
+        half, grid = self.output_dim // 2, spelling.grid
         return torch.cat(
             [rows(states, grid[:, -1])[:, :half], rows(states, grid[:, 0])[:, half:]], 1
         )

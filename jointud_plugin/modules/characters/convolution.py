@@ -5,10 +5,10 @@ from typing import Optional
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.words import PADDING, RESERVED, UNKNOWN, number
+from jointud_plugin.coding.words import PADDING, RESERVED, UNKNOWN, Spelling, number
 from jointud_plugin.modules.characters.base import CharacterEncoder
 from jointud_plugin.modules.characters.ngrams import NgramEmbedding, distances
-from jointud_plugin.modules.head import Tensors, rows
+from jointud_plugin.modules.head import rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear, spare_rows
 
@@ -38,7 +38,7 @@ class CharacterConvolution(CharacterEncoder):
     ) -> None:
         super().__init__(inventory, embedding_dim=dim)
         ids = number(inventory.coder.alphabet, RESERVED)
-        lowered = [PADDING, UNKNOWN, *(ids.get(c.lower(), own) for c, own in ids.items())]
+        lowered = [PADDING, UNKNOWN, *(ids.get(c.lower(), same) for c, same in ids.items())]
         self.register_buffer("lower_case", torch.tensor(lowered), persistent=False)
         # One row for each distance to the word's end, in lower and in upper case.
         self.position = nn.Embedding(2 * _POSITIONS, dim)
@@ -50,10 +50,12 @@ class CharacterConvolution(CharacterEncoder):
         self.output_dim = 3 * dim
 
     def fold(self) -> None:
+        """Fold the scale of the n-grams."""
         if self.ngrams:
             self.ngrams.fold()
 
-    def forward(self, spelling: Tensors) -> Tensor:
+    def forward(self, spelling: Spelling) -> Tensor:
+        """The last layer's states (C, dim)."""
         characters, before, after = distances(spelling)
         if spare := spare_rows(characters):
             characters, before, after = (
@@ -67,7 +69,7 @@ class CharacterConvolution(CharacterEncoder):
             lowered = lowered.masked_fill(dropped & (after > 0), UNKNOWN)
         position = after.clamp(max=_POSITIONS - 1) + _POSITIONS * capital
         states = self.embedding(lowered) + self.position(position)
-        own = torch.arange(characters.size(0), device=characters.device)
+        here = torch.arange(characters.size(0), device=characters.device)
         if self.ngrams:
             states = self.ngrams(states, lowered, before, after)
         states = self.dropout(states) * inside
@@ -75,13 +77,14 @@ class CharacterConvolution(CharacterEncoder):
             states, inside = states.bfloat16(), inside.bfloat16()
         for depth, layer in enumerate(self.layers):
             # A word's padding is the nearest row of zeros.
-            left = torch.where(before >= 2**depth, own - 2**depth, own + after)
-            right = own + after.clamp(max=2**depth)
-            window = rows(states, torch.stack([left, own, right], dim=1)).flatten(1)
+            left = torch.where(before >= 2**depth, here - 2**depth, here + after)
+            right = here + after.clamp(max=2**depth)
+            window = rows(states, torch.stack([left, here, right], dim=1)).flatten(1)
             states = states + layer(window).relu() * inside
         return states[:-spare] if spare else states
 
-    def pool(self, states: Tensor, spelling: Tensors) -> Tensor:
-        grid = spelling["grid"]
+    def pool(self, states: Tensor, spelling: Spelling) -> Tensor:
+        """(W, 3 * dim)."""
+        grid = spelling.grid
         strongest = rows(states, grid).max(dim=1).values
         return torch.cat([strongest, rows(states, grid[:, 0]), rows(states, grid[:, -1])], dim=1)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.words import clip
-from jointud_plugin.modules.head import Tensors
+from jointud_plugin.coding.words import Spelling, clip
+from jointud_plugin.modules.head import to_tensors
 from jointud_plugin.modules.inventory import Inventory
 
 _MULTIPLIERS = (7919, 104729, 1299709, 15485863, 32452843, 49979687, 67867967, 86028121, 982451653)
@@ -39,6 +39,7 @@ class NgramEmbedding(nn.Module):
         self._scale = _SCALE
 
     def fold(self) -> None:
+        """Before export: multiply the table by its scale, once."""
         self.table.weight.data, self._scale = self._scale * self.table.weight.data, 1.0
 
     def forward(self, onto: Tensor, ids: Tensor, before: Tensor, after: Tensor) -> Tensor:
@@ -66,14 +67,16 @@ class NgramEmbedding(nn.Module):
     def _commonest(self, inventory: Inventory, rows: int) -> list[int]:
         coder = inventory.coder
         words = {coder.letters(clip(entry.form.lower())) for entry in inventory.analyses}
-        spelling = {name: torch.from_numpy(a) for name, a in coder.spell(list(words)).items()}
+        spelling = to_tensors(coder.spell(list(words)), torch.device("cpu"))
         ids, before, after = distances(spelling)
-        found = torch.cat([buckets[after > 0] for buckets in self._buckets(ids, before, after)])
-        counts, buckets = torch.bincount(found).sort(descending=True, stable=True)
+        occurrences = torch.cat(
+            [buckets[after > 0] for buckets in self._buckets(ids, before, after)]
+        )
+        counts, buckets = torch.bincount(occurrences).sort(descending=True, stable=True)
         return buckets[counts > 1][:rows].tolist()
 
 
-def distances(spelling: Tensors) -> tuple[Tensor, Tensor, Tensor]:
+def distances(spelling: Spelling) -> tuple[Tensor, Tensor, Tensor]:
     """The characters (C), how many precede each in its word, and how far off its padding is."""
-    after = spelling["remaining"]
-    return spelling["characters"], spelling["lengths"][spelling["owner"]] - after, after
+    after = spelling.remaining
+    return spelling.characters, spelling.lengths[spelling.owner] - after, after

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from jointud_plugin.coding.casing import CASINGS
+from jointud_plugin.coding.words import Words
 from jointud_plugin.modules.embedders.base import WordEmbedder
-from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import Inventory
 
 
@@ -20,6 +20,7 @@ class Casing(WordEmbedder):
         inventory.coder.casing = True
         self.output_dim = len(CASINGS)
 
-    def forward(self, words: Tensors) -> Tensor:
-        casing = words["casing"]
+    def forward(self, words: Words) -> Tensor:
+        """(W, 8)."""
+        casing = words.ids["casing"]
         return (casing.unsqueeze(1) == torch.arange(len(CASINGS), device=casing.device)).float()

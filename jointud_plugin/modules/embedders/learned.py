@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.words import RESERVED, UNKNOWN
+from jointud_plugin.coding.words import RESERVED, UNKNOWN, Words
 from jointud_plugin.modules.embedders.base import WordEmbedder
-from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import WORDS, Inventory
 
 
@@ -36,8 +35,9 @@ class LearnedWords(WordEmbedder):
         self.scale = scale
         self.output_dim = dim
 
-    def forward(self, words: Tensors) -> Tensor:
-        ids = words[WORDS]
+    def forward(self, words: Words) -> Tensor:
+        """(W, dim)."""
+        ids = words.ids[WORDS]
         if self.training and self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped, UNKNOWN)

@@ -5,12 +5,11 @@ from typing import Optional
 import torch
 from torch import Tensor, nn
 
-from jointud_plugin.coding.words import RESERVED
+from jointud_plugin.coding.words import RESERVED, Words
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.modules.embedders.base import WordEmbedder
 from jointud_plugin.modules.embedders.learned import LearnedWords
-from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.ud.vectors import read_vectors
 
@@ -41,8 +40,8 @@ class PretrainedWords(WordEmbedder):
             vectors = read_vectors(pretrained_file, forms, max_other_words)
         words = inventory.derive(_VECTORS, vectors.keys)
         if vectors:
-            found = len(next(iter(vectors.values())))
-            inventory.derive("vector_dim_labels", lambda: [found])
+            file_dim = len(next(iter(vectors.values())))
+            inventory.derive("vector_dim_labels", lambda: [file_dim])
         dims = inventory.entries("vector_dim_labels") or [dim]
         if len(dims) > 1:
             raise JointUDError(
@@ -64,5 +63,6 @@ class PretrainedWords(WordEmbedder):
             hint = f" (the paper's are {suggested_file})" if suggested_file else ""
             say(f"No --vectors given, so the model learns its own word embedding{hint}.")
 
-    def forward(self, words: Tensors) -> Tensor:
-        return self.learned(words) if self.learned else self.embedding(words[_VECTORS])
+    def forward(self, words: Words) -> Tensor:
+        """(W, output_dim); zeros for a word without a vector."""
+        return self.learned(words) if self.learned else self.embedding(words.ids[_VECTORS])

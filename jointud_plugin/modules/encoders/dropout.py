@@ -14,6 +14,7 @@ class SequenceDropout(nn.Module):
         self.variational = variational
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """`inputs`, with some values dropped in training."""
         if self.training and self.variational:
             return inputs * self.dropout(inputs.new_ones(inputs.shape[1:]))
         return self.dropout(inputs)

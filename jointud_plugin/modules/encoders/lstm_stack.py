@@ -35,10 +35,13 @@ class LstmStack(Seq2SeqEncoder):
         return states.transpose(0, 1)
 
     def get_input_dim(self) -> int:
+        """The size of a word's vector."""
         return self._dims[0]
 
     def get_output_dim(self) -> int:
+        """The size of a word's state."""
         return self._dims[-1]
 
     def is_bidirectional(self) -> bool:
+        """Whether a state depends on the words after it."""
         return False

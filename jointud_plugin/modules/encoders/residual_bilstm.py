@@ -47,10 +47,13 @@ class ResidualBiLstm(Seq2SeqEncoder):
         return dropped.transpose(0, 1), outputs[0].transpose(0, 1)
 
     def get_input_dim(self) -> int:
+        """The size of a word's vector."""
         return self._input_dim
 
     def get_output_dim(self) -> int:
+        """The size of a word's state."""
         return self._output_dim
 
     def is_bidirectional(self) -> bool:
+        """Whether a state depends on the words after it."""
         return True

@@ -68,11 +68,12 @@ class AttentionDecoder(LemmaDecoder):
         self.dropout = Dropout(dropout)
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
+        """The negative log-likelihood of the lemmas' characters, each given those before it."""
         total = shares.new_zeros(())
-        order = words.spelling["lengths"].argsort(stable=True)
+        order = words.spelling.lengths.argsort(stable=True)
         filler = (-len(order) % _GROUP, 0)
         groups = nn.functional.pad(order, filler, value=int(order[0])).split(_GROUP)
-        for group, own in zip(
+        for group, group_shares in zip(
             groups, nn.functional.pad(shares[order], filler).split(_GROUP), strict=True
         ):
             texts = [lemmas[index] for index in group.tolist()]
@@ -84,19 +85,20 @@ class AttentionDecoder(LemmaDecoder):
             scores, _ = self._write(self._read(words, group), previous, [None, None])
             right = scores.gather(2, gold.unsqueeze(2)).squeeze(2)
             counted = (gold != UNKNOWN) & ((gold != END) | (gold.roll(1, dims=1) != END))
-            total = total - ((right * counted).sum(1) * own).sum()
+            total = total - ((right * counted).sum(1) * group_shares).sum()
         return total
 
     def guess(self, words: LemmaInput) -> Guesses:
+        """Write each lemma, taking the likeliest character at every step."""
         source = self._read(words, torch.arange(len(words.states), device=words.states.device))
         zeros = torch.zeros_like(source.context).unsqueeze(0)
         states = [(zeros.clone(), zeros.clone()) for _ in self.writers]
 
         def step(number: int, active: Tensor, symbols: Tensor) -> Tensor:
             previous = symbols.masked_fill(symbols >= self._size, UNKNOWN).unsqueeze(1)
-            own = Source(*(values[active] for values in source))
+            still_writing = Source(*(values[active] for values in source))
             scores, after = self._write(
-                own, previous, [(h[:, active], c[:, active]) for h, c in states]
+                still_writing, previous, [(h[:, active], c[:, active]) for h, c in states]
             )
             for (h, c), new in zip(states, after, strict=True):
                 h[:, active], c[:, active] = new
@@ -106,13 +108,13 @@ class AttentionDecoder(LemmaDecoder):
         return write_greedily(self._coder, words, step)
 
     def _read(self, words: LemmaInput, group: Tensor) -> Source:
-        lengths = words.spelling["lengths"][group].unsqueeze(1)
+        lengths = words.spelling.lengths[group].unsqueeze(1)
         steps = torch.arange((int(lengths.max()) // _STRIDE + 1) * _STRIDE, device=group.device)
-        places = words.spelling["grid"][group, :1] + torch.minimum(steps, lengths)
+        places = words.spelling.grid[group, :1] + torch.minimum(steps, lengths)
         context = self.dropout(self.tags(self.word(words.states[group]), words.choices[group]))
         inputs = self.character(rows(words.characters, places.t())) + context
         memory = inputs + self.reader(inputs, mirror_of(steps <= lengths))
-        characters = words.spelling["characters"][places]
+        characters = words.spelling.characters[places]
         symbols = torch.where(characters == UNKNOWN, self._size + steps, characters)
         return Source(context, self.dropout(memory.transpose(0, 1)), steps <= lengths, symbols)
 

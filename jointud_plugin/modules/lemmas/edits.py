@@ -14,12 +14,13 @@ from jointud_plugin.coding.edits import (
     Guesses,
     Script,
     ScriptLabels,
+    ScriptScores,
     find_script,
     read_scripts,
 )
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.coding.words import MAX_CHARACTERS
-from jointud_plugin.modules.head import Tensors, cross_entropy, rows
+from jointud_plugin.modules.head import cross_entropy, rows, to_arrays
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.lemmas.base import LemmaDecoder, LemmaInput, TagEmbedding
@@ -58,9 +59,9 @@ class EditDecoder(LemmaDecoder):
             pairs = dict.fromkeys(entry[:2] for entry in inventory.analyses if entry.lemma)
             return [_script(letters(f), letters(to)) for f, to in pairs if len(f) <= MAX_CHARACTERS]
 
-        def commonest(found: Iterable[Hashable]) -> list[Hashable]:
+        def commonest(occurrences: Iterable[Hashable]) -> list[Hashable]:
             # A label that only one word needs is the lexicon's business, if there is one.
-            counts = Counter(found).most_common(max_edits)
+            counts = Counter(occurrences).most_common(max_edits)
             return [label for label, count in counts if count > 1 or not lexicon]
 
         edits = inventory.derive(
@@ -82,9 +83,9 @@ class EditDecoder(LemmaDecoder):
         self.ending = Linear(hidden_dim, len(endings))
         self.case = Linear(hidden_dim, len(CASES))
 
-    def forward(self, words: LemmaInput) -> Tensors:
+    def forward(self, words: LemmaInput) -> ScriptScores[Tensor]:
         """The scores that `read_scripts` takes."""
-        hidden, grid = self._hidden(words), words.spelling["grid"]
+        hidden, grid = self._hidden(words), words.spelling.grid
         stops = nn.functional.pad(self._stops(hidden, words), (0, _STOPS), value=_IMPOSSIBLE)
         stops, offsets = stops.topk(_STOPS, dim=1)
         last = torch.minimum(grid[:, :1] + offsets, grid[:, -1:])
@@ -92,15 +93,16 @@ class EditDecoder(LemmaDecoder):
         count = len(self.labels.endings)
         tails = (endings + stops.view(-1, 1)).view(-1, _STOPS * count)
         tails, chosen = tails.topk(min(_TAILS, _STOPS * count), dim=1)
-        return {
-            "edits": self.edit(hidden),
-            "cases": self.case(rows(hidden, grid[:, 0])),
-            "tails": tails,
-            "stops": offsets.gather(1, chosen.div(count, rounding_mode="trunc")) + 1,
-            "endings": chosen.fmod(count),
-        }
+        return ScriptScores(
+            edits=self.edit(hidden),
+            cases=self.case(rows(hidden, grid[:, 0])),
+            tails=tails,
+            stops=offsets.gather(1, chosen.div(count, rounding_mode="trunc")) + 1,
+            endings=chosen.fmod(count),
+        )
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
+        """The sum of the cross-entropies of the edits, the stem's end, the ending and the case."""
         scripts, edits = list(map(_script, words.texts, lemmas)), []
         for text, script in zip(words.texts, scripts, strict=True):
             edits += [self._ids.get(edit, IGNORED) for edit in script.edits]
@@ -109,29 +111,27 @@ class EditDecoder(LemmaDecoder):
         gold, (stops, endings, cases) = (
             torch.from_numpy(np.array(ids).T).to(shares.device) for ids in (edits, per_word)
         )
-        hidden, starts = self._hidden(words), words.spelling["grid"][:, 0]
+        hidden, starts = self._hidden(words), words.spelling.grid[:, 0]
         return (
-            cross_entropy(self.edit(hidden), gold, shares[words.spelling["owner"]])
+            cross_entropy(self.edit(hidden), gold, shares[words.spelling.owner])
             + cross_entropy(self._stops(hidden, words), stops, shares)
             + cross_entropy(self.ending(rows(hidden, starts + stops)), endings, shares)
             + cross_entropy(self.case(rows(hidden, starts)), cases, shares)
         )
 
     def guess(self, words: LemmaInput) -> Guesses:
-        spelling, scores = (
-            {name: values.cpu().numpy() for name, values in tensors.items()}
-            for tensors in (words.spelling, self(words))
-        )
+        """The lemmas of the best scripts, and their close runners-up."""
+        spelling, scores = to_arrays(words.spelling), to_arrays(self(words))
         return read_scripts(self.labels, words.texts, spelling, scores)
 
     def _hidden(self, words: LemmaInput) -> Tensor:
         """(C, hidden_dim)."""
         context = self.dropout(self.tags(self.word(words.states), words.choices))
-        hidden = (self.character(words.characters) + rows(context, words.spelling["owner"])).relu()
+        hidden = (self.character(words.characters) + rows(context, words.spelling.owner)).relu()
         return hidden + self.hidden(hidden).relu()
 
     def _stops(self, hidden: Tensor, words: LemmaInput) -> Tensor:
         """(W, longest): each character's score as the last of the stem."""
-        grid, lengths = words.spelling["grid"], words.spelling["lengths"]
+        grid, lengths = words.spelling.grid, words.spelling.lengths
         outside = torch.arange(grid.size(1), device=grid.device) >= lengths.unsqueeze(1)
         return rows(self.stop(hidden), grid).squeeze(2).masked_fill(outside, _IMPOSSIBLE)

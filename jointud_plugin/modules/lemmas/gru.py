@@ -56,6 +56,7 @@ class GruDecoder(LemmaDecoder):
         self.output = nn.Linear(input_dim, size)
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
+        """The mean cross-entropy of each lemma's characters, each given those before it."""
         # With the longest lemma first, the words still being written are always the first rows.
         steps = np.array([len(lemma) + 1 for lemma in lemmas])
         order = np.argsort(-steps, kind="stable")
@@ -84,8 +85,9 @@ class GruDecoder(LemmaDecoder):
         return cross_entropy(self.output(torch.cat(states)), gold, shares[word] / length)
 
     def guess(self, words: LemmaInput) -> Guesses:
+        """Write each lemma, taking the likeliest character at every step."""
         fixed, state = self._fixed(words), words.states.clone()
-        size, longest = len(self.from_previous), words.spelling["grid"].size(1)
+        size, longest = len(self.from_previous), words.spelling.grid.size(1)
         fed_back = self.from_previous[END].repeat(len(state), 1)
 
         def step(number: int, active: Tensor, _: Tensor) -> Tensor:
@@ -99,9 +101,7 @@ class GruDecoder(LemmaDecoder):
                 fed_back[active] = self.from_previous[scores.argmax(1)]
             scores = nn.functional.pad(scores.log_softmax(1), (0, longest), value=-torch.inf)
             if number < longest:  # It has no way to write an unseen character, but to copy it.
-                unseen = (
-                    words.spelling["characters"][self._places(words, active, number)] == UNKNOWN
-                )
+                unseen = words.spelling.characters[self._places(words, active, number)] == UNKNOWN
                 scores[unseen] = -torch.inf
                 scores[unseen, size + number] = 0.0
             return scores
@@ -114,16 +114,16 @@ class GruDecoder(LemmaDecoder):
     @staticmethod
     def _places(words: LemmaInput, word: Tensor, step: Tensor | int) -> Tensor:
         """Past a form's end, every step reads the padding that follows it."""
-        return words.spelling["grid"][word, 0] + words.spelling["lengths"][word].clamp(max=step)
+        return words.spelling.grid[word, 0] + words.spelling.lengths[word].clamp(max=step)
 
     def _inputs(
         self, words: LemmaInput, fixed: Tensor | None, word: Tensor, step: Tensor
     ) -> Tensor:
         """The first three terms (S, gates), for S pairs of a word and a step."""
         places = self._places(words, word, step)
-        inputs = self.from_character(words.embedding(words.spelling["characters"][places]))
+        inputs = self.from_character(words.embedding(words.spelling.characters[places]))
         if self.position and self.from_position:
-            distance = words.spelling["remaining"][places].clamp(max=MAX_DISTANCE)
+            distance = words.spelling.remaining[places].clamp(max=MAX_DISTANCE)
             inputs = inputs + self.from_position(self.position(distance))
         return inputs if fixed is None else inputs + rows(fixed, word)
 

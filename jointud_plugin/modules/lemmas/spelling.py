@@ -7,7 +7,9 @@ import torch
 from torch import Tensor
 
 from jointud_plugin.coding.edits import Guesses
-from jointud_plugin.coding.words import PADDING, RESERVED, WordCoder
+from jointud_plugin.coding.spelled import SpelledLemmas, read_spelled
+from jointud_plugin.coding.words import PADDING, WordCoder
+from jointud_plugin.modules.head import to_arrays
 from jointud_plugin.modules.lemmas.base import LemmaInput
 
 END = PADDING
@@ -26,7 +28,7 @@ def padded(coder: WordCoder, texts: Sequence[str]) -> np.ndarray:
 
 def write_greedily(coder: WordCoder, words: LemmaInput, step: Step) -> Guesses:
     """A lemma that has not ended at three times its form's length, and 16 more, is given up."""
-    limits = 3 * words.spelling["lengths"] + 16
+    limits = 3 * words.spelling.lengths + 16
     active = torch.arange(len(limits), device=limits.device)
     symbols = torch.full_like(active, END)
     written = active.new_full((len(limits), int(limits.max())), END)
@@ -41,10 +43,6 @@ def write_greedily(coder: WordCoder, words: LemmaInput, step: Step) -> Guesses:
         active, symbols = active[going & ~failed], symbols[going & ~failed]
         if not len(active):
             break
-    letters = [*[""] * RESERVED, *coder.alphabet]
-    size = len(letters)
-    lemmas = [
-        "".join(letters[s] if s < size else text[s - size] for s in row)
-        for text, row in zip(words.texts, written[:, : number + 1].tolist(), strict=True)
-    ]
-    return Guesses(lemmas, totals.exp().cpu().numpy())
+    return read_spelled(
+        coder, words.texts, to_arrays(SpelledLemmas(written[:, : number + 1], totals.exp()))
+    )

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from jointud_plugin.coding.batches import Layout
 from jointud_plugin.coding.tags import IGNORED, Slot
-from jointud_plugin.modules.head import Tensors, rows
+from jointud_plugin.modules.head import rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Linear
 from jointud_plugin.modules.tags.base import TagHead
@@ -26,16 +27,18 @@ class CrfTags(TagHead):
         self.linear = Linear(input_dim, len(labels))
         self.transitions = nn.Parameter(torch.zeros(len(labels), len(labels)))
 
-    def forward(self, states: Tensor, layout: Tensors) -> Tensor:
-        emissions, mask = rows(self.linear(states).float(), layout["slots"]), layout["mask"]
+    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+        """The score of the best sequence through each label."""
+        emissions, mask = rows(self.linear(states).float(), layout.word_at), layout.mask
         forwards = _sweep(emissions, mask, lambda s: (s.unsqueeze(2) + self.transitions).amax(1))
         backwards = _sweep(
             emissions.flip(1), mask.flip(1), lambda s: (s.unsqueeze(1) + self.transitions).amax(2)
         )
         return (forwards + backwards.flip(1) - emissions)[mask]
 
-    def loss(self, states: Tensor, layout: Tensors, gold: Tensor, shares: Tensor) -> Tensor:
-        scores, slots, mask = self.linear(states).double(), layout["slots"], layout["mask"]
+    def loss(self, states: Tensor, layout: Layout, gold: Tensor, shares: Tensor) -> Tensor:
+        """The negative log-likelihood of the sequences that agree with `gold`."""
+        scores, word_at, mask = self.linear(states).double(), layout.word_at, layout.mask
         allowed = (gold == IGNORED) | (gold == torch.arange(scores.size(1), device=gold.device))
         odds = self.transitions.double().exp()
 
@@ -44,18 +47,18 @@ class CrfTags(TagHead):
             return ((previous - top).exp() @ odds).log() + top
 
         every, right = (
-            _sweep(rows(emissions, slots), mask, advance)[:, -1].logsumexp(1)
+            _sweep(rows(emissions, word_at), mask, advance)[:, -1].logsumexp(1)
             for emissions in (scores, scores.masked_fill(~allowed, -1e9))
         )
-        return torch.dot((every - right).float(), shares[slots[:, 0]])
+        return torch.dot((every - right).float(), shares[word_at[:, 0]])
 
 
 def _sweep(emissions: Tensor, mask: Tensor, advance: Callable[[Tensor], Tensor]) -> Tensor:
     """The scores (B, T, labels) of the paths that end in each label. Padding repeats the last."""
-    found, started = [emissions[:, 0]], mask[:, :1]
+    paths, started = [emissions[:, 0]], mask[:, :1]
     for step, emission in enumerate(emissions.unbind(1)[1:], 1):
         real = mask[:, step : step + 1]
-        scores = emission + advance(found[-1]) * started
-        found.append(torch.where(real, scores, found[-1]))
+        scores = emission + advance(paths[-1]) * started
+        paths.append(torch.where(real, scores, paths[-1]))
         started = started | real
-    return torch.stack(found, dim=1)
+    return torch.stack(paths, dim=1)

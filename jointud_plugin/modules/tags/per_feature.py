@@ -5,10 +5,10 @@ from typing import Optional
 import torch
 from torch import Tensor, nn
 
+from jointud_plugin.coding.batches import Layout
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
-from jointud_plugin.modules.head import Tensors
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Linear
 from jointud_plugin.modules.tags.base import TagHead
@@ -65,10 +65,12 @@ class PerFeatureTags(TagHead):
         self.register_buffer("lambdas", lambdas, persistent=False)
         self.label_smoothing = label_smoothing
 
-    def forward(self, states: Tensor, layout: Tensors) -> Tensor:
+    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+        """The scores of each feature's values, one feature after another."""
         return self.linear(states).index_select(1, self.order)
 
-    def loss(self, states: Tensor, layout: Tensors, gold: Tensor, shares: Tensor) -> Tensor:
+    def loss(self, states: Tensor, layout: Layout, gold: Tensor, shares: Tensor) -> Tensor:
+        """The sum of the features' cross-entropies, each times its λ."""
         scores = self.linear(states).float().index_select(1, self.table.flatten())
         scores = scores.view(-1, *self.table.shape).masked_fill(~self.real, -1e9).log_softmax(2)
         right = scores.gather(2, gold.clamp(min=0).unsqueeze(2)).squeeze(2)

@@ -5,9 +5,10 @@ import re
 import torch
 from torch import Tensor, nn
 
+from jointud_plugin.coding.batches import Layout
 from jointud_plugin.coding.tags import Slot
 from jointud_plugin.coding.words import number
-from jointud_plugin.modules.head import Tensors, cross_entropy
+from jointud_plugin.modules.head import cross_entropy
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Linear, linear
 from jointud_plugin.modules.tags.base import TagHead
@@ -54,12 +55,15 @@ class SoftmaxTags(TagHead):
         return self.linear.weight + self.parts(self.label_parts, self.label_starts)
 
     def fold(self) -> None:
+        """Add the shared parts into each label's own weights."""
         self.linear.weight.data, self.parts = self._matrix().data, None
 
-    def forward(self, states: Tensor, layout: Tensors) -> Tensor:
+    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+        """(N, labels)."""
         return linear(states, self._matrix(), self.linear.bias)
 
-    def loss(self, states: Tensor, layout: Tensors, gold: Tensor, shares: Tensor) -> Tensor:
+    def loss(self, states: Tensor, layout: Layout, gold: Tensor, shares: Tensor) -> Tensor:
+        """The cross-entropy."""
         return cross_entropy(self(states, layout), gold[:, 0], shares, self.label_smoothing)
 
 

@@ -1,0 +1,1 @@
+"""What a model predicts, one object for each task. The heads that learn them are in `modules`."""
