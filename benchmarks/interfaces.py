@@ -4,11 +4,11 @@ import os
 import sys
 import time
 import warnings
-from argparse import Namespace
 from collections import deque
 
 from jointud_plugin import Annotator
-from jointud_plugin.commands.annotating import write_annotated
+from jointud_plugin.annotation.corpus import Corpus
+from jointud_plugin.commands.annotating import write_corpus
 from jointud_plugin.ud.sentences import FORM, read_sentences
 
 
@@ -29,7 +29,7 @@ def main(interface: str, model: str, path: str) -> None:
     elif interface == "calls":
         deque((annotator.annotate(words) for words in forms), 0)
     elif interface == "predict":
-        write_annotated(annotator, [path], Namespace(input_format=None, output_file=os.devnull))
+        write_corpus(Corpus([path], output_file=os.devnull), annotator)
     else:
         deque(annotator.annotate_files([path]), 0)
     print(time.perf_counter() - start)

@@ -9,8 +9,9 @@ from jointud_plugin.errors import JointUDError
 
 if TYPE_CHECKING:
     from jointud_plugin.annotation.annotator import Annotator
+    from jointud_plugin.documents.document import Document
 
-__all__ = ["Annotator", "JointUDError"]
+__all__ = ["Annotator", "Document", "JointUDError"]
 
 # These libraries would report to their makers. Each reads its variable once, as it starts.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -21,6 +22,8 @@ def __getattr__(name: str) -> Any:
     # Imported on demand, so that a command can configure NumPy before it loads.
     if name == "Annotator":
         return import_module("jointud_plugin.annotation.annotator").Annotator
+    if name == "Document":
+        return import_module("jointud_plugin.documents.document").Document
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

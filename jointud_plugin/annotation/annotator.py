@@ -1,134 +1,102 @@
 """The Annotator, through which every command and the Python API annotate."""
 
-import io
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import chain, count
-from typing import TYPE_CHECKING, Any, overload
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from jointud_plugin import archive
+from jointud_plugin.annotation.corpus import Corpus, Report
 from jointud_plugin.annotation.labeller import Labeller
 from jointud_plugin.annotation.network import Network
+from jointud_plugin.annotation.options import Options, checked_options
 from jointud_plugin.annotation.streams import processed
-from jointud_plugin.annotation.user_lexicon import UserLexicon
+from jointud_plugin.annotation.work import Work
 from jointud_plugin.console import available_cores
-from jointud_plugin.errors import JointUDError
-from jointud_plugin.segmentation.raw_text import Splitter
-from jointud_plugin.segmentation.udpipe import UDPipe
-from jointud_plugin.ud.files import PathLike, checked, read_chunks
-from jointud_plugin.ud.formats import TEXT_FORMATS, format_of
-from jointud_plugin.ud.sentences import Passage, Sentence, read_passages
+from jointud_plugin.documents.identity import identified
+from jointud_plugin.documents.pieces import Opening, Origin
+from jointud_plugin.documents.reading import text_pieces
+from jointud_plugin.errors import ArgumentError, JointUDError
+from jointud_plugin.segmentation.splitter import Splitter
+from jointud_plugin.ud.files import PathLike
+from jointud_plugin.ud.sentences import Sentence
 
 if TYPE_CHECKING:
     from conllu import TokenList
 
+    from jointud_plugin.documents.document import Document
+
 
 class Annotator:
-    """Writes a model's columns for text, word lists, `TokenList`s or files.
+    """Writes a model's columns for text, word lists, `TokenList`s, documents or files.
 
-    Make one with `Annotator.load`. It may be shared between threads, and pickled.
+    Make one with `Annotator.load`. It may be shared between threads, and pickled. The `Options`
+    may be given to `load`, to `with_options` or to a single call.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        files: archive.Files,
-        *,
-        udpipe: PathLike | None = None,
-        threads: int | None = None,
-        fill_gaps: bool = False,
-        lexicon: PathLike | None = None,
-        confidence: bool = False,
-        batch_size: int | None = None,
-    ) -> None:
-        """`files` are the archive's own; the options are those of `load`."""
-        self.network = network
-        self._stored_udpipe = files.get(archive.UDPIPE)
-        self._given_udpipe = UDPipe(udpipe) if udpipe else None
-        # The rules correct the tokenizer that they were trained with, and no other.
-        self._rules = {} if udpipe else archive.read_json(files, archive.MULTIWORD)
-        self._labeller = Labeller(network, archive.read_json(files, archive.CALIBRATION))
-        self._reload: partial[Annotator] | None = None
-        self._configure(
-            threads=threads,
-            fill_gaps=fill_gaps,
-            lexicon=lexicon,
-            confidence=confidence,
-            batch_size=batch_size,
-        )
-
-    def with_options(self, **options: Any) -> "Annotator":
-        """A copy that shares the loaded model, with some of the options of `load` changed."""
-        self._udpipe  # noqa: B018 (loaded now, so that copies share it)
-        other = copy(self)
-        other._configure(**options)
-        if self._reload:
-            if options.get("lexicon"):
-                options["lexicon"] = os.path.abspath(options["lexicon"])
-            other._reload = partial(self._reload, **options)
-        return other
-
-    def __copy__(self) -> "Annotator":
-        other = object.__new__(type(self))
-        vars(other).update(vars(self))
-        return other
-
-    def _configure(self, **options: Any) -> None:
-        if "threads" in options:
-            self._workers = self.network.workers(options.pop("threads") or available_cores())
-        if options.get("lexicon"):
-            slots = self.network.scheme.tags.slots
-            tags = [tag for slot in slots if slot.column == "upos" for tag in slot.labels]
-            options["lexicon"] = UserLexicon(options["lexicon"], tags)
-        if "batch_size" in options:
-            options["max_sentences"] = options.pop("batch_size")
-        self._labeller = replace(self._labeller, **options)
+    def __init__(self, network: Network, files: archive.Files, **options: Unpack[Options]) -> None:
+        """`files` are the archive's own."""
+        self.network, self._files = network, files
+        self.path: Path | None = None
+        """The archive on this machine, if `load` opened one."""
+        self.options: dict[str, Any] = {}
+        self._model_name = ""
+        labeller = Labeller(network, archive.read_json(files, archive.CALIBRATION))
+        self.work = Work(Splitter.open(files), labeller)
+        self._configure({"threads": None, **options})
 
     @classmethod
-    def load(
-        cls,
-        path: PathLike,
-        *,
-        udpipe: PathLike | None = None,
-        threads: int | None = None,
-        fill_gaps: bool = False,
-        lexicon: PathLike | None = None,
-        confidence: bool = False,
-        batch_size: int | None = None,
-    ) -> "Annotator":
-        """Open a `model.tar.gz`. A fault in any file raises `JointUDError`.
+    def load(cls, path: PathLike, **options: Unpack[Options]) -> "Annotator":
+        """Open a `model.tar.gz`, a run's folder, a URL or `hf://OWNER/REPO@REVISION`.
 
-        udpipe: a UDPipe model to split raw text with, in place of the archive's.
-        threads: how many cores to use; by default, all that the process may.
-        fill_gaps: keep the input's values, and predict the others in agreement with them.
-        lexicon: a file of form, optional UPOS and lemma, which overrules the model.
-        confidence: add probabilities to MISC, and mark words that training never saw.
-        batch_size: at most this many sentences a batch. It does not change the result.
+        A fault in any file raises `JointUDError`.
         """
         from jointud_plugin.annotation.loading import open_network
 
-        options: dict[str, Any] = {
-            "udpipe": udpipe,
-            "threads": threads,
-            "fill_gaps": fill_gaps,
-            "lexicon": lexicon,
-            "confidence": confidence,
-            "batch_size": batch_size,
-        }
-        annotator = cls(*open_network(path), **options)
-        for name in ("udpipe", "lexicon"):
-            options[name] = options[name] and os.path.abspath(options[name])
-        annotator._reload = partial(cls.load, os.path.abspath(path), **options)
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f"expected the path or address of a model, not {type(path).__name__}")
+        checked_options(options)
+        annotator = cls(*open_network(local := archive.locate(path)), **options)
+        annotator.path = local.absolute()
+        annotator._model_name = os.path.abspath(path) if os.path.exists(path) else str(path)
         return annotator
 
+    def with_options(self, **options: Unpack[Options]) -> "Annotator":
+        """A copy with other options, which shares the loaded model and so costs next to nothing."""
+        if not options:
+            return self
+        other = object.__new__(type(self))  # `copy` would go through `__reduce__`.
+        vars(other).update(vars(self))
+        other._configure(options)
+        return other
+
+    def _configure(self, given: Mapping[str, Any]) -> None:
+        self.options = self.options | checked_options(given)
+        if "threads" in given:
+            self.workers = self.network.workers(given["threads"] or available_cores())
+        splitter = self.work.splitter
+        if "udpipe" in given:
+            splitter = Splitter.open(self._files, given["udpipe"])
+        changes = {name: given[name] for name in ("fill_gaps", "confidence", "style") if name in given}
+        if "batch_size" in given:
+            changes["max_sentences"] = given["batch_size"]
+        if "lexicon" in given:
+            changes["lexicon"] = self._read_lexicon(given["lexicon"]) if given["lexicon"] else None
+        labeller = replace(self.work.labeller, **changes)
+        self.work = Work(splitter, labeller, bool(self.options.get("offsets")))
+
+    def _read_lexicon(self, path: PathLike) -> object:
+        from jointud_plugin.annotation.user_lexicon import UserLexicon
+
+        slots = [slot for slot in self.network.scheme.tags.slots if slot.column == "upos"]
+        return UserLexicon(path, [tag for slot in slots for tag in slot.labels])
+
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._reload is None:
+        if not self._model_name:
             raise TypeError("only an Annotator from Annotator.load can be pickled")
-        return self._reload, ()
+        return partial(type(self).load, self._model_name, **self.options), ()
 
     @property
     def columns(self) -> list[str]:
@@ -136,125 +104,105 @@ class Annotator:
         return list(self.network.scheme.columns)
 
     @property
+    def tokenizes(self) -> bool:
+        """Whether it can split raw text."""
+        try:
+            self.work.splitter.check("text")
+        except JointUDError:
+            return False
+        return True
+
+    @property
     def udpipe_parses(self) -> bool:
         """Whether raw text gets its trees from UDPipe, as in the paper."""
-        return "head" not in self.columns and self._udpipe is not None and self._udpipe.parses
+        return self.work.udpipe_parses
 
     @overload
-    def annotate(self, item: str, input_format: str = "text") -> "list[TokenList]": ...  # type: ignore[overload-overlap]
+    def annotate(  # type: ignore[overload-overlap]
+        self, item: str, input_format: str = "text", **options: Unpack[Options]
+    ) -> "list[TokenList]": ...
 
     @overload
-    def annotate(self, item: "Sequence[str] | TokenList") -> "TokenList": ...
+    def annotate(
+        self, item: "Sequence[str] | TokenList", input_format: str = ..., **options: Unpack[Options]
+    ) -> "TokenList": ...
 
-    def annotate(self, item: Any, input_format: str = "text") -> Any:
+    def annotate(self, item: Any, input_format: str = "text", **options: Unpack[Options]) -> Any:
         """The sentences of a text, or the one sentence of a word list or `TokenList`."""
-        results = list(self.stream([item], input_format))
-        return results if isinstance(item, str) else results[0]
+        from jointud_plugin.annotation import objects
+
+        annotator = self.with_options(**options)
+        return objects.annotate(annotator.work, annotator.workers, item, input_format)
 
     def stream(
-        self, items: "Iterable[str | Sequence[str] | TokenList]", input_format: str = "text"
+        self,
+        items: "Iterable[str | Sequence[str] | TokenList]",
+        input_format: str = "text",
+        **options: Unpack[Options],
     ) -> "Iterator[TokenList]":
         """The sentences of any number of items, lazily and in order. No item is changed."""
-        from conllu import TokenList
+        from jointud_plugin.annotation import objects
 
-        from jointud_plugin.annotation import token_lists
+        annotator = self.with_options(**options)
+        return objects.stream(annotator.work, annotator.workers, items, input_format)
 
-        if isinstance(items, str | TokenList):
-            items = [items]
-        originals: deque[TokenList | None] = deque()
+    def annotate_documents(
+        self,
+        documents: "Iterable[Document | Mapping[str, Any] | str]",
+        input_format: str = "text",
+        *,
+        text_field: str = "text",
+        **options: Unpack[Options],
+    ) -> "Iterator[Document]":
+        """A `Document` with its sentences for each document, record or text, lazily and in order."""
+        from jointud_plugin.annotation import objects
 
-        def sentences() -> Iterator[Sentence]:
-            ids = count(1)
-            for item in items:
-                if isinstance(item, str):
-                    text = io.StringIO(item, newline=None).read()
-                    found = self.split(checked([text], "<text>"), input_format, ids)
-                elif isinstance(item, TokenList):
-                    found = iter([token_lists.from_token_list(item)])
-                else:
-                    found = iter([token_lists.from_words(item)])
-                for sentence in found:
-                    originals.append(item if isinstance(item, TokenList) else None)
-                    yield sentence
-
-        for sentence in self.label(sentences()):
-            original = originals.popleft()
-            if original is None:
-                yield token_lists.to_token_list(sentence)
-            else:
-                yield token_lists.updated(original, sentence)
+        annotator = self.with_options(**options)
+        work, workers = annotator.work, annotator.workers
+        return objects.documents(work, workers, documents, input_format, text_field)
 
     def annotate_files(
-        self, paths: Iterable[PathLike], input_format: str | None = None
+        self,
+        paths: PathLike | Iterable[PathLike],
+        input_format: str | None = None,
+        *,
+        output_format: str = "conllu",
+        encoding: str | None = None,
+        text_field: str = "text",
+        **options: Unpack[Options],
     ) -> Iterator[str]:
-        """CoNLL-U for the files, one string a sentence. The format follows each file's ending."""
-        return map(str, self.label(_sentences(self._read(paths, input_format))))
+        """The output for files and folders, as one string a sentence."""
+        corpus = Corpus(paths, input_format, output_format, encoding, text_field)
+        blocks = corpus.blocks(self.with_options(**options))
+        return (sentence.decode() for block in blocks for sentence in block.sentences)
 
-    def annotate_blocks(
-        self, paths: Iterable[PathLike], input_format: str | None = None
-    ) -> Iterator[tuple[bytes, int]]:
-        """The same as blocks of UTF-8, each with its number of words. For commands: it forks."""
+    def annotate_corpus(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        input_format: str | None = None,
+        *,
+        output_file: PathLike | None = None,
+        output_dir: PathLike | None = None,
+        output_format: str | None = None,
+        encoding: str | None = None,
+        text_field: str = "text",
+        ray: str | None = None,
+        **options: Unpack[Options],
+    ) -> Report:
+        """Do what `jointud annotate` does. With `output_dir`, see the report for bad files."""
+        corpus = Corpus(
+            paths, input_format, output_format, encoding, text_field, output_file, output_dir, ray
+        )
+        return corpus.write(self.with_options(**options))
 
-        def block(window: list[Passage | Sentence]) -> tuple[bytes, int]:
-            sentences = self._labeller.label(list(_sentences(window)))
-            encoded = b"".join(map(str.encode, map(str, sentences)))
-            return encoded, sum(len(sentence.words) for sentence in sentences)
-
-        return processed(self._read(paths, input_format), block, self._workers, fork=True)
-
-    def _read(
-        self, paths: Iterable[PathLike], input_format: str | None
-    ) -> Iterator[Passage | Sentence]:
-        paths, ids = [paths] if isinstance(paths, str | os.PathLike) else list(paths), count(1)
-        for number, path in enumerate(paths, 1):
-            if (file_format := input_format or format_of(path)) == "conllu":
-                yield from read_passages(path)
-            else:
-                chunks = read_chunks(path)
-                yield from self.split(
-                    _ended(chunks) if number < len(paths) else chunks, file_format, ids
-                )
-
-    def split(
-        self, chunks: Iterable[str], input_format: str, ids: Iterator[int] | None = None
-    ) -> Iterator[Sentence]:
+    def split(self, chunks: Iterable[str], input_format: str) -> Iterator[Sentence]:
         """The sentences of one raw text, ready for `label`."""
-        if input_format not in TEXT_FORMATS:
-            raise JointUDError(f"the format of text is one of {', '.join(TEXT_FORMATS)}")
-        udpipe = self._udpipe
-        if input_format != "tokens" and not (udpipe and udpipe.tokenizes):
-            raise JointUDError(
-                f"{'the --udpipe model' if self._given_udpipe else 'this model'} has no tokenizer, "
-                "so it cannot split raw text. Pass a UDPipe model that has one with --udpipe, or "
-                "give CoNLL-U or --input-format tokens"
-            )
-        parser = udpipe if self.udpipe_parses else None
-        for sentence in Splitter(udpipe, self._rules).split(chunks, input_format, ids):
-            if parser:
-                parser.parse(sentence)
-                if self._labeller.fill_gaps:  # UDPipe's guesses are not the user's values.
-                    sentence.blank(self.columns)
-            yield sentence
+        self.work.splitter.check(input_format)
+        pieces = text_pieces(filter(None, chunks), Opening(Origin(input_format), {}))
+        for _, sentences in identified(processed(pieces, self.work.read, 1)):
+            yield from sentences
 
     def label(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Write the model's columns into `sentences`, and yield them in order."""
-        return chain.from_iterable(processed(sentences, self._labeller.label, self._workers))
-
-    @cached_property
-    def _udpipe(self) -> UDPipe | None:
-        if self._given_udpipe or not self._stored_udpipe:
-            return self._given_udpipe
-        return UDPipe.from_bytes(self._stored_udpipe)
-
-
-def _sentences(pieces: Iterable[Passage | Sentence]) -> Iterator[Sentence]:
-    return chain.from_iterable(p.sentences() if isinstance(p, Passage) else [p] for p in pieces)
-
-
-def _ended(chunks: Iterable[str]) -> Iterator[str]:
-    """End a text with a line break, so that its last token is not joined to the next file's."""
-    chunk = "\n"
-    for chunk in chunks:
-        yield chunk
-    if not chunk[-1].isspace():
-        yield "\n"
+        labelled = processed(sentences, self.work.labeller.label, self.workers)
+        return (sentence for sentence, _ in labelled)

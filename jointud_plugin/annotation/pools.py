@@ -15,6 +15,7 @@ Function = Callable[[Any], Any]
 
 
 def threads(function: Function, jobs: Iterable[Any], workers: int) -> Iterator[Any]:
+    """Threads, which take turns at whatever is Python."""
     from concurrent.futures import Future, ThreadPoolExecutor  # A command does without it.
 
     pool = ThreadPoolExecutor(workers)
@@ -105,7 +106,8 @@ class _Forks:
         return ours
 
     def _serve(self, pipe: Connection, other_end: Connection) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers the terminal for all.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for inherited in (other_end, *self._processes):
             inherited.close()

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from jointud_plugin.ud.sentences import Passage, Sentence
+from jointud_plugin.documents.pieces import IDLE
 
 WINDOW_ROWS = 24_000
 """Sentences are sorted by length within this many lines."""
@@ -13,41 +14,92 @@ _LEAST_ROWS = 2_500
 _WORTH_SHARING = 6_000
 """A shorter input would be done before its workers had started."""
 
-Piece = TypeVar("Piece", bound=Sentence | Passage)
+
+class Sized(Protocol):
+    """A sentence, or a piece of a document."""
+
+    @property
+    def size(self) -> int:
+        """About how many lines of CoNLL-U it is."""
+
+
+Item = TypeVar("Item", bound=Sized)
 Result = TypeVar("Result")
 
 
 def processed(
-    pieces: Iterable[Piece],
-    process: Callable[[list[Piece]], Result],
+    items: Iterable[Item],
+    process: Callable[[list[Item]], Iterable[Result]],
     workers: int,
     fork: bool = False,
-) -> Iterator[Result]:
-    """The result for each window of `pieces`. Workers are threads or, with `fork`, processes."""
-    pieces, rows = iter(pieces), 0
-    first: list[Piece] = []
-    while workers > 1 and rows < _WORTH_SHARING and (piece := next(pieces, None)):
-        first.append(piece)
-        rows += piece.size or 1
-    if rows < _WORTH_SHARING:
-        yield from map(process, _windows(chain(first, pieces), 1))
-        return
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with its result. `process` takes a window of items, and gives a result for each.
 
-    from jointud_plugin.annotation import pools  # A short input starts sooner without it.
+    Workers are threads or, with `fork`, processes.
+    """
+    for burst in _bursts(items):
+        first: list[Item] = []
+        rows = 0
+        while workers > 1 and rows < _WORTH_SHARING and (item := next(burst, None)) is not None:
+            first.append(item)
+            rows += item.size or 1
+        if rows < _WORTH_SHARING:
+            yield from _paired(chain(first, burst), partial(map, process), 1)
+        else:
+            from jointud_plugin.annotation import pools  # A short input starts sooner without it.
 
-    pool = pools.processes if fork else pools.threads
-    yield from pool(process, _windows(chain(first, pieces), workers), workers)
+            pool = partial(pools.processes if fork else pools.threads, process, workers=workers)
+            yield from _paired(chain(first, burst), pool, workers)
 
 
-def _windows(pieces: Iterable[Piece], workers: int) -> Iterator[list[Piece]]:
+def sent_away(
+    items: Iterable[Item],
+    process_all: Callable[[Iterator[list[Item]]], Iterable[Iterable[Result]]],
+    workers: int,
+) -> Iterator[tuple[Item, Result]]:
+    """Like `processed`, for workers that are running already: `process_all` maps the windows."""
+    return chain.from_iterable(_paired(burst, process_all, workers) for burst in _bursts(items))
+
+
+def _bursts(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+    """The stream, cut after each `IDLE`. A burst is finished before any more is read."""
+    items = iter(items)
+    for first in items:
+        yield _through_idle(chain([first], items))
+
+
+def _through_idle(items: Iterator[Item]) -> Iterator[Item]:
+    for item in items:
+        yield item
+        if item is IDLE:
+            return
+
+
+def _paired(
+    items: Iterable[Item],
+    process_all: Callable[[Iterator[list[Item]]], Iterable[Iterable[Result]]],
+    workers: int,
+) -> Iterator[tuple[Item, Result]]:
+    under_way: deque[list[Item]] = deque()
+
+    def windows() -> Iterator[list[Item]]:
+        for window in _windows(items, workers):
+            under_way.append(window)
+            yield window
+
+    for results in process_all(windows()):
+        yield from zip(under_way.popleft(), results, strict=True)
+
+
+def _windows(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
     """Each is one worker's share of what has been read ahead.
 
     That starts small and runs down at the end, so that the workers start and finish together.
     """
-    waiting: deque[Piece] = deque()
+    waiting: deque[Item] = deque()
     rows, ahead = 0, _WORTH_SHARING if workers > 1 else WINDOW_ROWS
 
-    def share() -> list[Piece]:
+    def share() -> list[Item]:
         nonlocal rows
         window, left = [], rows - max(rows // workers, _LEAST_ROWS)
         while waiting and rows > left:
@@ -55,9 +107,9 @@ def _windows(pieces: Iterable[Piece], workers: int) -> Iterator[list[Piece]]:
             rows -= window[-1].size or 1
         return window
 
-    for piece in pieces:
-        waiting.append(piece)
-        rows += piece.size or 1
+    for item in items:
+        waiting.append(item)
+        rows += item.size or 1
         if rows >= ahead:
             yield share()
             ahead = min(2 * ahead, workers * WINDOW_ROWS)

@@ -1,26 +1,43 @@
 """Between this package's sentences and the `conllu.TokenList`s of the Python API."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from copy import copy
+from functools import lru_cache
+from os import PathLike
 from typing import Any
 
 from conllu import Metadata, Token, TokenList
 from conllu.parser import parse_dict_value, parse_id_value
 from conllu.serializer import serialize_field
 
-from jointud_plugin.errors import JointUDError
+from jointud_plugin.errors import ArgumentError, JointUDError
 from jointud_plugin.ud.sentences import COLUMNS, MAX_WORDS, Row, Sentence
 
 _FORBIDDEN = re.compile("[\0\t\n\r\ud800-\udfff]")
+_PHRASE_SPACES = 4
+"""More than a word has, even in Vietnamese."""
+_parsed_notes = lru_cache(maxsize=4096)(parse_dict_value)
+
+
+class DrawnTokenList(TokenList):
+    """A `conllu.TokenList` that a notebook shows as a tree."""
+
+    def _repr_html_(self) -> str:
+        from jointud_plugin.ud.drawing import draw_tree
+
+        drawing = draw_tree(from_token_list(self)) if self else ""
+        return f'<div style="overflow-x: auto">{drawing}</div>'
 
 
 def from_words(words: Sequence[str]) -> Sentence:
+    """A sentence of these words, each of which must fit in a FORM."""
     if len(words) > MAX_WORDS:
         raise JointUDError(f"a sentence of {len(words):,} words is past the limit of {MAX_WORDS:,}")
     for number, word in enumerate(words, 1):
         if not isinstance(word, str):
-            raise TypeError(f"word {number} is {type(word).__name__}, not str")
+            hint = "; `stream` takes many sentences" if isinstance(word, list | tuple) else ""
+            raise ArgumentError(f"word {number} is {type(word).__name__}, not str{hint}")
         if not word or _FORBIDDEN.search(word):
             raise JointUDError(
                 f"word {number} ({word[:40]!r}) is empty, or holds a tab, a line break, a NUL or "
@@ -29,19 +46,45 @@ def from_words(words: Sequence[str]) -> Sentence:
     return Sentence.from_forms(words)
 
 
+def from_item(item: Any, input_format: str) -> Sentence:
+    """The sentence of a `TokenList` or a list of words.
+
+    A word may hold a space, but a list that looks like sentences needs the format `words`.
+    """
+    if isinstance(item, TokenList):
+        return from_token_list(item)
+    if type(item) is not list:
+        if isinstance(item, bytes | bytearray | Mapping | Set) or not isinstance(item, Iterable):
+            hint = "; `annotate_files` reads files" if isinstance(item, PathLike) else ""
+            raise ArgumentError(
+                f"expected a str, a list of words or a TokenList, not {type(item).__name__}{hint}"
+            )
+        item = list(item)
+    sentence = from_words(item)
+    if input_format != "words" and " " in "".join(item):
+        phrases = [word for word in item if " " in word.strip() and any(map(str.isalpha, word))]
+        if 2 * len(phrases) >= len(item) or any(p.count(" ") >= _PHRASE_SPACES for p in phrases):
+            raise JointUDError(
+                f"a list is the words of one sentence, but {phrases[0][:40]!r} looks like text. "
+                'For several texts call stream(texts); if these are words, add input_format="words"'
+            )
+    return sentence
+
+
 def from_token_list(tokens: TokenList) -> Sentence:
     """Its words alone: `updated` takes the rest from the original."""
     words = _words(tokens)
-    sentence = from_words([word["form"] for word in words])
+    sentence = from_words([word.get("form") for word in words])
     for row, word in zip(sentence.words, words, strict=True):
         row[2:] = _cells(word)
     return sentence
 
 
 def to_token_list(sentence: Sentence) -> TokenList:
+    """A sentence that began as text or as words."""
     pairs = (comment.removeprefix("# ").partition(" = ") for comment in sentence.comments())
     metadata = Metadata({key: value or None for key, _, value in pairs})
-    return TokenList([_token(row) for row in sentence.rows if len(row) > 1], metadata)
+    return DrawnTokenList([_token(row) for row in sentence.rows if len(row) > 1], metadata)
 
 
 def updated(tokens: TokenList, sentence: Sentence) -> TokenList:
@@ -54,7 +97,7 @@ def updated(tokens: TokenList, sentence: Sentence) -> TokenList:
                 word[column] = new[column]
         for key in (*COLUMNS, *[key for key in word if key not in COLUMNS]):
             word[key] = word.pop(key, new.get(key))  # `serialize` writes in the order of the keys.
-    return TokenList(copies, Metadata(tokens.metadata), tokens.default_fields)
+    return DrawnTokenList(copies, Metadata(tokens.metadata), tokens.default_fields)
 
 
 def _words(tokens: Sequence[Token]) -> list[Token]:
@@ -73,10 +116,15 @@ def _token(row: Row) -> Token:
         "lemma": lemma,
         "upos": upos,
         "xpos": None if xpos == "_" else xpos,
-        "feats": None if feats == "_" else parse_dict_value(feats),
+        "feats": None if feats == "_" else _notes(feats),
         "head": int(head) if head.isdecimal() else None,
         "deprel": deprel,
         "deps": None if deps == "_" else deps,
-        "misc": None if misc == "_" else parse_dict_value(misc),
+        "misc": None if misc == "_" else _notes(misc),
     }
     return Token(fields)
+
+
+def _notes(cell: str) -> dict[str, str | None] | None:
+    notes = _parsed_notes(cell)
+    return notes and notes.copy()

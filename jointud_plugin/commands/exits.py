@@ -1,6 +1,7 @@
 """How a command ends when something goes wrong: one line, and no traceback."""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -8,11 +9,21 @@ from contextlib import contextmanager
 
 from jointud_plugin.errors import JointUDError
 
+_NO_MEMORY = re.compile(
+    "bad_alloc|[Ff]ailed to allocate|can't allocate memory|[Oo]ut of memory|not enough memory"
+    "|failed to map segment|can't start new thread"
+)
+"""How ONNX Runtime, torch, the system's loader and Python's threads say it."""
+
 
 @contextmanager
 def plain_exits() -> Iterator[None]:
+    """Turn the faults that are not bugs into a message and an exit status."""
+    _fill_closed_descriptors()
     # As an exception, a termination removes half-written output on its way out.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    signal.signal(signal.SIGTERM, _exit_for_signal)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, _exit_for_signal)
     try:
         yield
     except BrokenPipeError:
@@ -23,3 +34,19 @@ def plain_exits() -> Iterator[None]:
         sys.exit(str(error))
     except OSError as error:
         sys.exit(f"{error.filename or 'error'}: {error.strerror or error}")
+    except Exception as error:
+        if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
+            raise
+        sys.exit("out of memory; use fewer --threads or smaller batches, or allow more memory")
+
+
+def _exit_for_signal(number: int, _: object) -> None:
+    sys.exit(128 + number)
+
+
+def _fill_closed_descriptors() -> None:
+    """A file that took the number of a closed standard stream would get what is meant for that."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        if descriptor == 2:
+            sys.stderr = open(descriptor, "w")
+    os.close(descriptor)

@@ -12,20 +12,9 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from jointud_plugin.commands.exits import plain_exits
+from jointud_plugin.version import VERSION
 
 _SUBCOMMANDS = ("annotate", "serve", "info", "init")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib import metadata  # Too slow to import at every start.
-
-        try:
-            version = metadata.version("jointud")
-        except metadata.PackageNotFoundError:
-            version = metadata.version("jointud-runtime")
-        print(f"jointud {version}")
-        parser.exit()
 
 
 def main() -> None:
@@ -38,7 +27,7 @@ def main() -> None:
         prog="jointud",
         description="Annotate with a JointUD model. To train one, see `allennlp train`.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"jointud {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _SUBCOMMANDS:
         if find_spec(f"{__package__}.{name}"):

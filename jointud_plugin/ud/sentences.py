@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import chain
 
 from jointud_plugin.errors import at_line
-from jointud_plugin.ud.files import PathLike, read_line_runs, source_name
+from jointud_plugin.ud.files import PAUSE, PathLike, checked, in_chunks, line_runs, read_chunks, source_name
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
 MAX_WORDS = 5000
 MAX_LINES = 50_000
+MAX_CHARACTERS = 10_000_000
 NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
 _LONG_LINE = 200
 _BOM = "\ufeff"
@@ -21,12 +22,16 @@ _BLANK = re.compile(rf"{_BOM}*+[^\S\n]*+")
 _TO_LAST_BLANK = re.compile(rf"(?s:.*\n)?{_BLANK.pattern}\n")
 _NEXT_ID = [*NUMERALS[1:], None]
 _RANGE = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
+_DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
+_NEWDOC = re.compile(rf"^{_BOM}*+#[^\S\n]*newdoc\b", re.MULTILINE)
 
 Row = list[str]
 
 
 @dataclass(slots=True)
 class Sentence:
+    """One sentence of CoNLL-U, as rows of cells that can be changed in place."""
+
     rows: list[Row]
     """Every line, in order: ten cells, or one for a comment."""
     words: list[Row]
@@ -36,6 +41,7 @@ class Sentence:
 
     @classmethod
     def from_forms(cls, forms: Iterable[str]) -> "Sentence":
+        """A sentence of these words, with every other column empty."""
         words = [blank_row(str(number), form) for number, form in enumerate(forms, 1)]
         return cls(list(words), words)
 
@@ -44,17 +50,21 @@ class Sentence:
 
     @property
     def size(self) -> int:
+        """Its number of lines."""
         return len(self.rows)
 
     def line_of(self, row: Row) -> int:
+        """Where one of its rows is in its file."""
         return self.line + self.rows.index(row)
 
     def blank(self, columns: Iterable[str]) -> None:
+        """Empty the named columns of every word."""
         for index in map(COLUMNS.index, columns):
             for word in self.words:
                 word[index] = "_"
 
     def comments(self) -> list[str]:
+        """Its comment lines, each with its `#`."""
         return [row[0] for row in self.rows if len(row) == 1]
 
     def tokens(self) -> Iterator[tuple[Row, list[Row]]]:
@@ -70,6 +80,7 @@ class Sentence:
 
 
 def blank_row(identifier: str, form: str) -> Row:
+    """A row with nothing but an ID and a FORM."""
     return [identifier, form, "_", "_", "_", "_", "_", "_", "_", "_"]
 
 
@@ -83,34 +94,64 @@ class Passage:
     size: int
     """Its lines or, if they are very long, as many as would hold its text."""
 
+    @classmethod
+    def of(cls, text: str, source: str, line: int) -> "Passage":
+        """The passage of `text`, which starts on `line` of its file."""
+        return cls(text, source, line, max(text.count("\n"), len(text) // _LONG_LINE))
+
     def sentences(self) -> Iterator[Sentence]:
+        """Check and parse it."""
         return parse_sentences(self.text.split("\n"), self.source, self.line)
+
+    def by_document(self) -> Iterator[tuple["Passage", bool]]:
+        """Cut it before each sentence with `# newdoc`, and say of each part if it has one."""
+        text, start, line, opens_document = self.text, 0, self.line, False
+        for newdoc in _NEWDOC.finditer(text) if "newdoc" in text else ():
+            if earlier := _TO_LAST_BLANK.match(text, start, newdoc.start()):
+                yield Passage.of(earlier[0], self.source, line), opens_document
+                start, line = earlier.end(), line + earlier[0].count("\n")
+            opens_document = True
+        yield Passage.of(text[start:], self.source, line) if start else self, opens_document
+
+
+def cut_passages(chunks: Iterable[str], source: str) -> Iterator[Passage | None]:
+    """CoNLL-U text in passages, with None for each `PAUSE` among the chunks."""
+    begun: list[str] = []
+    first_line, lines, characters = 1, 0, 0
+    for run in line_runs(chunks, source):
+        if run == PAUSE:
+            yield None
+            continue
+        # A sentence of too many lines is passed on, for parsing to refuse it at the right one.
+        if (ended := _TO_LAST_BLANK.match(run)) or lines > MAX_LINES:
+            end = ended.end() if ended else 0
+            yield Passage.of("".join([*begun, run[:end]]), source, first_line)
+            first_line += lines + run.count("\n", 0, end)
+            begun, lines, characters, run = [], 0, 0, run[end:]
+        begun.append(run)
+        lines, characters = lines + run.count("\n"), characters + len(run)
+        if characters > MAX_CHARACTERS:
+            cause = f"the sentence has more than the limit of {MAX_CHARACTERS:,} characters"
+            raise at_line(source, first_line, cause)
+    if characters:
+        yield Passage.of("".join(begun), source, first_line)
 
 
 def read_passages(path: PathLike) -> Iterator[Passage]:
-    number = 1
-    for text in _whole_sentences(read_line_runs(path)):
-        lines = text.count("\n")
-        yield Passage(text, source_name(path), number, max(lines, len(text) // _LONG_LINE))
-        number += lines
-
-
-def _whole_sentences(runs: Iterable[str]) -> Iterator[str]:
-    """A sentence that does not end within the limit is passed on for parsing to refuse."""
-    begun: list[str] = []
-    lines = 0
-    for run in runs:
-        if (ended := _TO_LAST_BLANK.match(run)) or lines > MAX_LINES:
-            end = ended.end() if ended else 0
-            yield "".join([*begun, run[:end]])
-            begun, lines, run = [], 0, run[end:]
-        begun.append(run)
-        lines += run.count("\n")
-    yield "".join(begun)
+    """A CoNLL-U file in passages."""
+    return filter(None, cut_passages(read_chunks(path), source_name(path)))
 
 
 def read_sentences(path: PathLike) -> Iterator[Sentence]:
+    """The sentences of a CoNLL-U file, checked as they are read."""
     return chain.from_iterable(map(Passage.sentences, read_passages(path)))
+
+
+def sentences_of(text: str, source: str) -> Iterator[Sentence]:
+    """The sentences of a string of CoNLL-U, under the checks and limits of a file."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    passages = filter(None, cut_passages(checked(in_chunks(text), source), source))
+    return chain.from_iterable(map(Passage.sentences, passages))
 
 
 def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterator[Sentence]:
@@ -132,6 +173,8 @@ def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterat
                 raise at_line(source, number, f"the sentence has more than {MAX_LINES:,} lines")
             line = line.lstrip(_BOM)
             if line.startswith("#"):
+                if "global.columns" in line and (fault := _declaration_fault(line)):
+                    raise at_line(source, number, fault)
                 rows.append([line])
                 continue
             cells = line.split("\t")
@@ -148,6 +191,13 @@ def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterat
         rows.append(cells)
         words.append(cells)
         empty_nodes = 0
+
+
+def _declaration_fault(comment: str) -> str | None:
+    declared = _DECLARED_COLUMNS.match(comment)
+    if not declared or tuple(declared[1].lower().split()) == COLUMNS:
+        return None
+    return f"CoNLL-U Plus with other columns is not read; they must be {' '.join(COLUMNS).upper()}"
 
 
 def _column_fault(cells: Row) -> str | None:

@@ -5,7 +5,7 @@ import argparse
 from allennlp.commands import Subcommand
 from allennlp.commands.predict import Predict
 
-from jointud_plugin.commands.annotating import add_annotate_options, write_annotated
+from jointud_plugin.commands.annotating import add_annotate_options, corpus_of, write_corpus
 from jointud_plugin.commands.subcommand import adapt, open_annotator
 from jointud_plugin.errors import JointUDError
 
@@ -30,4 +30,4 @@ class PredictConllu(Predict):
 def _predict(args: argparse.Namespace) -> None:
     if args.silent and not args.output_file:
         raise JointUDError("--silent needs --output-file")
-    write_annotated(open_annotator(args), [args.input_file, *args.more_files], args)
+    write_corpus(corpus_of([args.input_file, *args.more_files], args), open_annotator(args))
