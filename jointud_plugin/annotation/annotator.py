@@ -56,7 +56,9 @@ class Annotator:
         from jointud_plugin.annotation.loading import open_network
 
         if not isinstance(path, str | os.PathLike):
-            raise ArgumentError(f"expected the path or address of a model, not {type(path).__name__}")
+            raise ArgumentError(
+                f"expected the path or address of a model, not {type(path).__name__}"
+            )
         checked_options(options)
         annotator = cls(*open_network(local := archive.locate(path)), **options)
         annotator.path = local.absolute()
@@ -79,7 +81,9 @@ class Annotator:
         splitter = self.work.splitter
         if "udpipe" in given:
             splitter = Splitter.open(self._files, given["udpipe"])
-        changes = {name: given[name] for name in ("fill_gaps", "confidence", "style") if name in given}
+        changes = {
+            name: given[name] for name in ("fill_gaps", "confidence", "style") if name in given
+        }
         if "batch_size" in given:
             changes["max_sentences"] = given["batch_size"]
         if "lexicon" in given:
@@ -154,7 +158,7 @@ class Annotator:
         text_field: str = "text",
         **options: Unpack[Options],
     ) -> "Iterator[Document]":
-        """A `Document` with its sentences for each document, record or text, lazily and in order."""
+        """A `Document` with sentences for each document, record or text, lazily and in order."""
         from jointud_plugin.annotation import objects
 
         annotator = self.with_options(**options)

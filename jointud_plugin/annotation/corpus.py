@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 
     from jointud_plugin.annotation.annotator import Annotator
 
-_FAULTS_OF_ONE_OUTPUT = (errno.EACCES, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)
+_FAULTS_OF_ONE_OUTPUT = (
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EISDIR,
+    errno.ENOTDIR,
+    errno.ENAMETOOLONG,
+)
 
 
 class Report(NamedTuple):
@@ -166,7 +172,9 @@ class Corpus:
 
         try:
             if moved_to := write(chain([header.encode()], blocks())):
-                self.watcher.noted(f"{moved_to}: holds the file that was in the way of a new result")
+                self.watcher.noted(
+                    f"{moved_to}: holds the file that was in the way of a new result"
+                )
         except JointUDError as fault:
             if not ends:  # It is the whole job that has failed.
                 raise

@@ -66,8 +66,11 @@ def documents(
             place = f"<document {number}>"
             under_way.append(document := _as_document(item, text_field, place))
             name = one_line(document.id)
-            origin = Origin(input_format, name or None, name and sentence_prefix(unique(name)))
-            yield from _pieces_of(work, document.text, Opening(origin, document.metadata, None, place))
+            prefix = name and sentence_prefix(unique(name))
+            origin = Origin(input_format, name or None, prefix, is_alone=False)
+            yield from _pieces_of(
+                work, document.text, Opening(origin, document.metadata, None, place)
+            )
 
     for piece, sentences in identified(processed(pieces(), work.annotate, workers)):
         if sentences:

@@ -88,7 +88,9 @@ def import_ray(on_loopback: bool) -> Any:
     try:
         import ray
     except ImportError:
-        raise JointUDError("--ray needs Ray: pip install ray, or this package's [ray] extra") from None
+        raise JointUDError(
+            "--ray needs Ray: pip install ray, or this package's [ray] extra"
+        ) from None
     return ray
 
 

@@ -15,6 +15,7 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.segmentation.passages import TextPassage
 from jointud_plugin.segmentation.splitter import Splitter
 from jointud_plugin.ud.sentences import Passage, Sentence
+from jointud_plugin.ud.spacing import end_document
 
 Outcome = list[Sentence] | JointUDError | None
 """A part's sentences, or its fault, which spoils no other part. Other pieces have None."""
@@ -75,6 +76,8 @@ class Work:
         for part, sentences in zip(parts, split, strict=True):
             if self.offsets:
                 add_offsets(sentences, part.start)
+            if sentences and not part.origin.is_alone:
+                end_document(sentences[-1])
             if parser:
                 for sentence in sentences:
                     parser.parse(sentence)

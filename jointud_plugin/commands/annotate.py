@@ -17,7 +17,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     """Add the subcommand and its options."""
     parser = commands.add_parser("annotate", help="write lemmas, tags, features and trees")
     parser.add_argument("model", help="a model.tar.gz, a run's folder, a URL or hf://OWNER/REPO")
-    parser.add_argument("inputs", nargs="*", metavar="input", help="files, folders, or - for standard input")
+    parser.add_argument(
+        "inputs", nargs="*", metavar="input", help="files, folders, or - for standard input"
+    )
     add_annotate_options(parser)
     parser.add_argument(
         "--include-package",

@@ -102,7 +102,9 @@ def write_corpus(corpus: "Corpus", annotator: "Annotator") -> None:
         corpus.fork, corpus.watcher = True, watcher
         report = corpus.write(annotator)
     if corpus.output_dir:
-        summary = f"Files: {len(report.annotated):,} annotated, {len(report.up_to_date):,} up to date"
+        summary = (
+            f"Files: {len(report.annotated):,} annotated, {len(report.up_to_date):,} up to date"
+        )
         if report.failed:
             raise JointUDError(f"{summary}, {len(report.failed):,} failed.")
         say(f"{summary}.")

@@ -27,7 +27,7 @@ def plain_exits() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes it at exit.
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except JointUDError as error:

@@ -19,6 +19,8 @@ class Origin(NamedTuple):
     document_id: str | None = None
     sentence_prefix: str = ""
     """Followed by its number, this is a sentence's id."""
+    is_alone: bool = True
+    """Whether it is known that no other document can follow it."""
 
 
 class Opening(NamedTuple):

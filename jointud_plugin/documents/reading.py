@@ -45,7 +45,7 @@ def _read_source(source: Source, encoding: str, text_field: str) -> Iterator[Pie
         return conllu_pieces(chunks, place, source.name)
     if source.input_format in TEXT_FORMATS:
         prefix = source.name and sentence_prefix(source.name)
-        origin = Origin(source.input_format, source.name or None, prefix)
+        origin = Origin(source.input_format, source.name or None, prefix, source.is_only_input)
         return text_pieces(chunks, Opening(origin, {}, place=place))
     return _record_pieces(chunks, source, text_field)
 
@@ -104,7 +104,7 @@ def _record_pieces(chunks: Iterable[str], source: Source, text_field: str) -> It
         document_id = given_id or f"{name}#{record.line}"
         # Two files may well use the same ids, and each must be named without reading the other.
         in_corpus = f"{name}/{given_id}" if given_id and not source.is_only_input else document_id
-        origin = Origin("text", document_id, sentence_prefix(unique(in_corpus)))
+        origin = Origin("text", document_id, sentence_prefix(unique(in_corpus)), is_alone=False)
         size = 1 + (record.length - len(text)) // _METADATA_PER_ROW
         yield from text_pieces([text], Opening(origin, metadata, record.fields, place, size))
 

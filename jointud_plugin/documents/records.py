@@ -74,7 +74,9 @@ def read_table(chunks: Iterable[str], source: str, text_field: str) -> Iterator[
             continue
         line, cells = row
         if any(cell.strip() for cell in cells[len(names) :]):
-            cause = f"{len(cells)} cells under a header of {len(names)}; is a cell's quoting missing?"
+            cause = (
+                f"{len(cells)} cells under a header of {len(names)}; is a cell's quoting missing?"
+            )
             raise at_line(source, line, cause)
         if any(cell.strip() for cell in cells):
             columns = enumerate(zip_longest(names, cells[: len(names)], fillvalue=""), 1)

@@ -72,7 +72,9 @@ def _existing(inputs: PathLike | Iterable[PathLike]) -> list[str]:
     paths = []
     for path in [inputs] if is_one else inputs:  # type: ignore[union-attr]
         if not isinstance(path, str | os.PathLike):
-            raise ArgumentError(f"expected the path of a file or a folder, not {type(path).__name__}")
+            raise ArgumentError(
+                f"expected the path of a file or a folder, not {type(path).__name__}"
+            )
         paths.append(os.fspath(path))
         try:
             os.stat(standard_descriptor("stdin") if path == "-" else path)

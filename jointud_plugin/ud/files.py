@@ -87,7 +87,9 @@ def _decoded(stream: Any, encoding: str, verbatim: bool, may_pause: bool) -> Ite
 def checked(chunks: Iterable[str], source: str, encoding: str | None = None) -> Iterator[str]:
     """Pass text on, refusing what could not be decoded or holds a NUL."""
     line, chunk = 1, ""
-    advice = "save the file as UTF-8" + (" or name its encoding with --encoding" if encoding else "")
+    advice = "save the file as UTF-8" + (
+        " or name its encoding with --encoding" if encoding else ""
+    )
     try:
         for chunk in chunks:
             chunk.encode()

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from itertools import chain
 
 from jointud_plugin.errors import at_line
-from jointud_plugin.ud.files import PAUSE, PathLike, checked, in_chunks, line_runs, read_chunks, source_name
+from jointud_plugin.ud.files import (
+    PAUSE,
+    PathLike,
+    checked,
+    in_chunks,
+    line_runs,
+    read_chunks,
+    source_name,
+)
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)

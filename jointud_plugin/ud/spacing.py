@@ -37,6 +37,15 @@ def spacing_of(token: Row) -> tuple[str, str, str]:
     return _unescape(notes.get("SpacesBefore", "")), written, after
 
 
+def end_document(last_sentence: Sentence) -> None:
+    """Note that a text ends without white space as an empty `SpacesAfter=`.
+
+    UD does not allow `SpaceAfter=No` before another document.
+    """
+    *_, (token, _) = last_sentence.tokens()
+    token[MISC] = token[MISC].replace("SpaceAfter=No", "SpacesAfter=", 1)
+
+
 def _escape(text: str) -> str:
     return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0], rf"\u{ord(match[0]):04X}"), text)
 

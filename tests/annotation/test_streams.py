@@ -21,26 +21,32 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning
 either_pool = pytest.mark.parametrize("pool", [pools.threads, pools.processes])
 
 
+def windows_of(pieces, workers):
+    """The windows that the workers get, in the order of the stream."""
+    results = streams.processed(pieces, lambda window: [window] * len(window), workers)
+    return [window for piece, window in results if piece is window[0]]
+
+
 def passages(sizes):
     return [Passage("", "f", line, size) for line, size in enumerate(sizes)]
 
 
 @given(st.lists(st.integers(0, 3000), max_size=99), st.integers(1, 4))
 def test_windows_hold_every_piece_once_and_are_bounded(sizes, workers):
-    windows = list(streams.processed(passages(sizes), list, workers))
+    windows = windows_of(passages(sizes), workers)
     assert list(chain.from_iterable(windows)) == passages(sizes) and all(windows)
     assert all(sum(p.size for p in window) < streams.WINDOW_ROWS + 6000 for window in windows)
 
 
 def test_several_workers_start_and_end_on_small_windows():
     pieces = passages([1000] * (6 * streams.WINDOW_ROWS // 1000))
-    alone, shared = (list(streams.processed(pieces, len, workers)) for workers in (1, 2))
+    alone, shared = (list(map(len, windows_of(pieces, workers))) for workers in (1, 2))
     assert len(alone) == 6 and max(shared) == alone[0] > 4 * max(shared[0], shared[-1])
 
 
 def test_long_lines_make_short_windows(tmp_path):
     path = write(tmp_path / "f", f"# {'x' * 100_000}\n\n" * 150)
-    windows = streams.processed(read_passages(path), list, 1)
+    windows = windows_of(read_passages(path), 1)
     assert max(sum(len(passage.text) for passage in window) for window in windows) < 6_000_000
 
 

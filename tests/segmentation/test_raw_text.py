@@ -69,10 +69,8 @@ def test_a_line_break_does_not_end_a_sentence(annotator, tmp_path):
         "Vi såg en såg.",
     ]
     assert output.count("# newpar") == 2
-    assert (
-        annotated(annotator, write(tmp_path / "crlf.txt", "\ufeff" + text.replace("\n", "\r\n")))
-        == output
-    )
+    crlf = write(tmp_path / "lf.txt", "\ufeff" + text.replace("\n", "\r\n"))
+    assert annotated(annotator, crlf) == output.replace(r"\n", r"\r\n")
     assert annotator.annotate(text.replace("\n", "\r\n")) == annotator.annotate(text)
     assert (
         normalize("NFC", annotated(annotator, write(tmp_path / "nfd.txt", normalize("NFD", text))))

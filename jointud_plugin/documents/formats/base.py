@@ -43,7 +43,9 @@ class OutputFormat:
 
     def word_cells(self, sentence: Sentence) -> list[Row]:
         """Each word's ten cells, the multiword token that it is in, and perhaps its offsets."""
-        if not self.offsets and len(sentence.rows) == len(sentence.words) + len(sentence.comments()):
+        if not self.offsets and len(sentence.rows) == len(sentence.words) + len(
+            sentence.comments()
+        ):
             return [[*word, "_"] for word in sentence.words]
         rows = []
         for token, words in sentence.tokens():

@@ -63,7 +63,8 @@ def _word(cells: Row) -> str:
     return (
         f'{{"id": {number}, "form": {quoted(form)}, '
         f'"lemma": {"null" if lemma == "_" != form else quoted(lemma)}, '
-        f'{_tags(upos, xpos, feats)}, {_attachment(head, deprel, deps)}, "misc": {_notes(misc)}{span}}}'
+        f"{_tags(upos, xpos, feats)}, {_attachment(head, deprel, deps)}, "
+        f'"misc": {_notes(misc)}{span}}}'
     )
 
 
