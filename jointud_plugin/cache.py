@@ -14,17 +14,28 @@ VARIABLE = "JOINTUD_CACHE"
 FOLDER = "cache"
 
 
-def cached(
-    run: PathLike, kind: str, key: Iterable[str], make: Callable[[IO[bytes]], object]
-) -> Path:
-    """The file for `key`, which `make` writes unless some process has already.
+def cache_folder(run: PathLike) -> Path:
+    """What is cached derives from the user's text, so it stays with the run unless they say."""
+    return Path(os.environ.get(VARIABLE) or Path(run, FOLDER))
 
-    It derives from the user's text, so it stays in the run's folder unless they name another.
-    """
-    digest = hashlib.sha256()
-    for piece in key:
-        digest.update(piece.encode() + b"\0")
-    path = Path(os.environ.get(VARIABLE) or Path(run, FOLDER), f"{kind}-{digest.hexdigest()[:32]}")
+
+def digest(pieces: Iterable[str]) -> str:
+    """A short name that changes with any of `pieces`."""
+    sha256 = hashlib.sha256()
+    for piece in pieces:
+        sha256.update(piece.encode() + b"\0")
+    return sha256.hexdigest()[:32]
+
+
+def cached(
+    run: PathLike,
+    kind: str,
+    key: Iterable[str],
+    make: Callable[[IO[bytes]], object],
+    suffix: str = "",
+) -> Path:
+    """The file for `key`, which `make` writes unless some process has already."""
+    path = cache_folder(run) / f"{kind}-{digest(key)}{suffix}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock"):
         if not path.exists():

@@ -2,11 +2,10 @@
 
 import contextlib
 import io
-import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,21 @@ from typing import Any
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.params import parse_overrides, with_overrides
+from allennlp.common.params import parse_overrides
 
 import jointud_plugin.plugin  # noqa: F401
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
-from jointud_plugin.ud.treebanks import find_treebank
-
-Config = dict[str, Any]
+from jointud_plugin.training.overrides import (
+    Config,
+    UnknownSetting,
+    apply_where_present,
+    overridden,
+)
+from jointud_plugin.training.teaching.settings import pop_teaching
+from jointud_plugin.training.teaching.teachers import check_teaching
+from jointud_plugin.ud.treebanks import as_data_path, find_treebank, joined
+from jointud_plugin.ud.vectors import check_vectors
 
 _UNKNOWN_NAME = re.compile(
     "Extra parameters|unexpected keyword|no setting|not in acceptable choices"
@@ -36,53 +42,41 @@ _READ_BY_ALLENNLP = (
 )
 
 
-class UnknownSetting(JointUDError):
-    """A name that nothing takes, as against a value that does not suit."""
-
-
 @dataclass
 class Sources:
-    """The files that the command line may name."""
+    """The files that the command line may name. The first treebank is the target."""
 
-    treebank: str | None = None
+    treebank: str | Sequence[str] | None = None
     dev: str | None = None
     vectors: str | None = None
     udpipe: str | None = None
     from_model: str | None = None
+    teacher: Sequence[str] | None = None
+    text: Sequence[str] | None = None
 
 
 def read_jsonnet(path: str, overrides: str = "") -> Config:
+    """The settings in a jsonnet file, changed by the JSON of `-o`."""
     if not os.path.isfile(path):
         raise JointUDError(f"{path}: No such file (`jointud init DIR` writes out the experiments)")
     with _plain_errors(path):
         config = Params.from_file(path).as_dict(quiet=True)
+    return overridden(config, read_overrides(overrides))
+
+
+def read_overrides(overrides: str) -> Config:
+    """The JSON of `-o`."""
     with _plain_errors("--overrides"):
         changes = parse_overrides(overrides)
-    return overridden(config, changes)
+    if not isinstance(changes, dict):
+        raise JointUDError("""--overrides: expected an object, such as '{"random_seed": 2}'""")
+    return changes
 
 
-def overridden(config: Config, changes: Config) -> Config:
-    """A copy of `config`, with new values at some dotted keys."""
-    for key, value in changes.items():
-        try:
-            config = with_overrides(config, {key: value})
-        except (ValueError, KeyError) as error:
-            raise UnknownSetting(f"the experiment has no setting {key}") from error
-    return json.loads(json.dumps(config))
-
-
-def with_sources(config: Config, sources: Sources) -> Config:
-    config = overridden(config, {})
-    if sources.treebank:
-        train, dev, _ = find_treebank(Path(sources.treebank))
-        config |= {"train_data_path": str(train), "validation_data_path": dev and str(dev)}
-    if sources.dev:
-        config["validation_data_path"] = sources.dev
-    if not (path := config.get("train_data_path")):
-        raise JointUDError("this experiment has no treebank of its own: name one with --treebank")
-    if not config.get("validation_data_path"):
-        config["train_data_path"] = {"path": path, "part": "train"}
-        config["validation_data_path"] = {"path": path, "part": "held_out"}
+def with_sources(config: Config, sources: Sources, chosen: Config | None = None) -> Config:
+    """A copy of `config` that uses `sources`. Teaching leaves the `chosen` overrides in force."""
+    config = _with_teaching(overridden(config, {}), sources, chosen or {})
+    config |= _data_paths(config, sources)
     if sources.vectors:
         embedders = config["model"]["embedders"] = config["model"].get("embedders") or {}
         part = next(_pretrained(config), None) or embedders.setdefault(
@@ -101,7 +95,44 @@ def with_sources(config: Config, sources: Sources) -> Config:
     return config
 
 
+def _data_paths(config: Config, sources: Sources) -> Config:
+    train, dev = config.get("train_data_path"), config.get("validation_data_path")
+    others: list[Any] = []
+    if named := sources.treebank:
+        treebanks = list(map(find_treebank, [named] if isinstance(named, str) else named))
+        train, *others = (as_data_path(treebank.train) for treebank in treebanks)
+        dev = as_data_path(treebanks[0].dev)
+    if not train:
+        raise JointUDError("this experiment has no treebank of its own: name one with --treebank")
+    if not (dev := sources.dev or dev):
+        train, dev = ({"path": train, "part": part} for part in ("train", "held_out"))
+    return {"train_data_path": joined([train, *others]), "validation_data_path": dev}
+
+
+def _with_teaching(config: Config, sources: Sources, chosen: Config) -> Config:
+    """Without a teacher, the `teaching` block goes. With one, it is completed and takes effect."""
+    block = config.pop("teaching", None) or {}
+    teachers = list(sources.teacher or block.get("teachers") or ())
+    texts = list(sources.text or block.get("texts") or ())
+    if bool(teachers) != bool(texts):
+        raise JointUDError("--teacher and --text go together: the teacher labels the text")
+    if not teachers:
+        return config
+    block = _default_teaching() | block | {"teachers": teachers, "texts": texts}
+    apply_where_present(config, block.pop("overrides") or {})
+    again = {key: value for key, value in chosen.items() if key.partition(".")[0] != "teaching"}
+    return overridden(config, again) | {"teaching": block}
+
+
+def _default_teaching() -> Config:
+    """For what an experiment's block leaves out, or if it has none."""
+    package = Path(__file__).parents[1]
+    shipped = package / "resources" if (package / "resources").is_dir() else package.parent
+    return read_jsonnet(str(shipped / "experiments" / "teaching.libsonnet"))
+
+
 def announce_held_out(config: Config) -> None:
+    """Say so if the dev data is taken from the training data."""
     if isinstance(config["validation_data_path"], dict):
         say(
             "No dev file: every tenth training sentence is held out to choose the best epoch "
@@ -114,18 +145,25 @@ def check(config: Config) -> None:
     trial = overridden({k: v for k, v in config.items() if k not in _READ_BY_ALLENNLP}, {})
     for part in _pretrained(trial):  # Gigabytes, which are not worth reading twice.
         file = part.get("pretrained_file")
-        if file and "://" not in file and not os.path.exists(file):
-            raise JointUDError(f"{file}: No such file")
+        if file:
+            check_vectors(file)
         part["pretrained_file"] = None
     if trial.get("from_model") and any(_pretrained(config)):
         trial["from_model"] = None
     if isinstance(trial.get("trainer"), dict):
         trial["trainer"]["cuda_device"] = -1
+    with _plain_errors("the experiment's teaching block"):
+        teaching = pop_teaching(Params(trial))
+    trial.pop("teaching", None)
+    if teaching:  # The trial has no labels to count its epochs by.
+        trial["trainer"]["num_epochs"] = trial["trainer"].get("num_epochs") or 1
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         with _plain_errors("the experiment's settings"):
             training = TrainModel.from_params(Params(trial), serialization_dir=folder, local_rank=0)
         for callback in training.trainer._callbacks:
             getattr(callback, "close", lambda: None)()
+    if teaching:
+        check_teaching(teaching, config["train_data_path"])
 
 
 def _pretrained(config: Config) -> Iterator[Config]:

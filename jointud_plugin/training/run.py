@@ -6,10 +6,10 @@ import logging
 import os
 import shutil
 import sys
+import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
-from itertools import count
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,67 +18,18 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.training.util import make_vocab_from_params
 
-from jointud_plugin import archive
-from jointud_plugin.console import available_cores
-from jointud_plugin.errors import JointUDError
-from jointud_plugin.training.experiment import Config
-from jointud_plugin.training.train_model import write_manifest
+from jointud_plugin import archive, cache
+from jointud_plugin.archive import MODEL
+from jointud_plugin.console import available_cores, say
+from jointud_plugin.training import folder as folders
+from jointud_plugin.training.failures import plain_failures
+from jointud_plugin.training.folder import check_folder, new_folder, tidy
+from jointud_plugin.training.overrides import Config, overridden
+from jointud_plugin.training.teaching.labels import label_texts
+from jointud_plugin.training.teaching.settings import pop_teaching
 from jointud_plugin.ud.files import replacing, write_text
 
-MODEL = "model.tar.gz"
-
-
-def new_folder(name: str) -> Path:
-    """Make a folder under `runs/` that no other run has."""
-    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count():
-        with suppress(FileExistsError):
-            (folder := Path("runs", f"{stem}-{number}" if number else stem)).mkdir(parents=True)
-            break
-    return folder
-
-
-def check_folder(folder: Path, config: Config, recover: bool, force: bool) -> None:
-    """Refuse to train in `folder` if that would lose anything that the user did not mean to."""
-    if recover and force:
-        raise JointUDError("--recover and --force cannot be used together")
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not _is_run(folder):
-        raise JointUDError(f"{folder}: not empty, and not a JointUD run; choose another folder")
-    if not (recover or force):
-        raise JointUDError(
-            f"{folder}: holds a run; continue it with --recover, or replace it with --force"
-        )
-    if force:
-        named = [
-            value for value in Params(config).as_flat_dict().values() if isinstance(value, str)
-        ]
-        for path in [".", *filter(os.path.isfile, named), config.get("from_model") or "."]:
-            if Path(path).resolve().is_relative_to(folder.resolve()):
-                raise JointUDError(
-                    f"{folder}: --force would delete {Path(path).resolve()}, which is in use"
-                )
-    else:
-        with suppress(FileNotFoundError, ValueError):  # The run was killed while writing it.
-            old = Params(json.loads((folder / "config.json").read_bytes())).as_flat_dict()
-            new = Params(config).as_flat_dict()
-            if changed := sorted(key for key in old | new if old.get(key) != new.get(key)):
-                raise JointUDError(
-                    f"{folder}: to recover, repeat the command; {changed[0]} has changed"
-                )
-
-
-def _is_run(folder: Path) -> bool:
-    """It has the manifest, or nothing but the place where that was being written."""
-    own = folder / archive.FOLDER
-    with suppress(JointUDError, OSError):
-        if [entry.name for entry in folder.iterdir()] == [own.name]:
-            if all(entry.name.startswith(f".{archive.MANIFEST}.") for entry in own.iterdir()):
-                return True
-        archive.check_format(folder, {archive.MANIFEST: (own / archive.MANIFEST).read_bytes()})
-        return True
-    return False
+__all__ = ["MODEL", "check_folder", "new_folder", "tidy", "train"]
 
 
 def train(
@@ -86,41 +37,79 @@ def train(
 ) -> dict[str, Any]:
     """Train, or go on training, in a folder that has passed `check_folder`. Gives the metrics.
 
-    `options` are those of AllenNLP's `train_model`.
+    A run that has finished is left as it is. `options` are those of AllenNLP's `train_model`.
     """
-    if force and folder.exists():
-        _empty(folder, but=archive.FOLDER)
-        _empty(folder / archive.FOLDER, but=archive.MANIFEST)
     folder.resolve().mkdir(parents=True, exist_ok=True)
+    with folders.claimed(folder, options.get("node_rank", 0)), plain_failures(folder):
+        if force:
+            folders.empty(folder)
+        # Another training may have come and gone since the folder was checked.
+        folders.check_same_settings(folder, config)
+        if not folders.is_finished(folder):
+            _train(config, folder, cores or available_cores(), options)
+            if options.get("dry_run"):
+                return {}
+            _write_archive(config, folder)
+        if not os.environ.get(cache.VARIABLE):
+            shutil.rmtree(folder / cache.FOLDER, ignore_errors=True)
+        return json.loads((folder / "metrics.json").read_bytes())
+
+
+def _train(config: Config, folder: Path, cores: int, options: dict[str, Any]) -> None:
     # With these two in place first, a run can be recovered wherever it is killed.
-    write_manifest(folder)
+    folders.write_manifest(folder)
     write_text(folder / "config.json", [json.dumps(config, indent=2)])
-    params = Params(json.loads(json.dumps(config)))
-    with _logging_to_file():
+    (folder / MODEL).unlink(missing_ok=True)  # It is not whole.
+    # Here, labelling has all the cores and draws no random number of the training's.
+    if teaching := pop_teaching(_params(config)):
+        data = config["train_data_path"], config["validation_data_path"]
+        say(label_texts(teaching, folder, *data, cores).describe())
+    with _logging_to_file(), _without_archiving():
         if config.get("distributed"):
             shutil.rmtree(folder / "vocabulary", ignore_errors=True)
-            make_vocab_from_params(params.duplicate(), folder)
-        _share_cores(config, cores or available_cores())
+            make_vocab_from_params(_params(config), folder)
+        _share_cores(config, cores)
         # Distributed workers start afresh, and import only what they are told to.
-        packages = ["jointud_plugin.plugin", *options.pop("include_package", ())]
-        train_model(params, str(folder), recover=True, include_package=packages, **options)
-    if options.get("dry_run"):
-        return {}
-    # Weights hardly compress, and inflating them would be most of a cold start.
-    with gzip.open(folder / MODEL) as packed, replacing(folder / MODEL) as file:
-        with gzip.GzipFile("", "wb", compresslevel=0, fileobj=file) as stored:
-            shutil.copyfileobj(packed, stored)
-    return json.loads((folder / "metrics.json").read_bytes())
+        packages = ["jointud_plugin.plugin", *options.get("include_package", ())]
+        options = options | {"recover": True, "include_package": packages}
+        train_model(_params(config), str(folder), **options)
 
 
-def _empty(folder: Path, but: str) -> None:
-    for entry in list(folder.glob("*")):
-        if entry.name == but:
-            continue
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
-        else:
-            entry.unlink()
+def _params(config: Config) -> Params:
+    """A copy, as AllenNLP takes out of its settings what it has read."""
+    return Params(overridden(config, {}))
+
+
+@contextmanager
+def _without_archiving() -> Iterator[None]:
+    """AllenNLP writes its archive in place, where an interruption would leave half a model."""
+    command: Any = import_module(train_model.__module__)
+    original, command.archive_model = command.archive_model, lambda *args, **kwargs: None
+    try:
+        yield
+    finally:
+        command.archive_model = original
+
+
+def _write_archive(config: Config, folder: Path) -> None:
+    """What AllenNLP's `archive_model` writes, but whole or not at all."""
+    names = ["config.json", "best.th", "vocabulary", "meta.json"]
+    patterns = dict.fromkeys([archive.FOLDER, *(config.get("include_in_archive") or ())])
+    names += [str(path.relative_to(folder)) for glob in patterns for path in folder.glob(glob)]
+    with (
+        replacing(folder / MODEL) as file,
+        # Weights hardly compress, and inflating them would be most of a cold start.
+        gzip.GzipFile("", "wb", compresslevel=0, fileobj=file) as stored,
+        tarfile.open(fileobj=stored, mode="w") as members,
+    ):
+        for name in names:
+            members.add(folder / name, "weights.th" if name == "best.th" else name, filter=_shared)
+
+
+def _shared(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """Without the user's login name, and without the drafts that a killed run left."""
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return None if member.name.endswith(".part") else member
 
 
 def _share_cores(config: Config, cores: int) -> None:
@@ -140,6 +129,8 @@ def _logging_to_file() -> Iterator[None]:
     """AllenNLP logs to `out.log` and to standard output, in its workers too. Keep only the file."""
     root, hook = logging.getLogger(), sys.excepthook
     handlers, level = root.handlers[:], root.level
+    # On a full disk, each line of the log would print a traceback.
+    raising, logging.raiseExceptions = logging.raiseExceptions, False
     sys.stdout.flush()
     original = os.dup(1)
     with open(os.devnull, "w") as nowhere:
@@ -151,6 +142,8 @@ def _logging_to_file() -> Iterator[None]:
         os.dup2(original, 1)
         os.close(original)
         for handler in set(root.handlers) - set(handlers):
-            handler.close()
+            with suppress(OSError):
+                handler.close()
+        logging.raiseExceptions = raising
         root.handlers[:], sys.excepthook = handlers, hook
         root.setLevel(level)

@@ -1,10 +1,7 @@
 """AllenNLP's training loop, with what makes the run's folder a complete model."""
 
 import json
-import shutil
 from contextlib import AbstractContextManager, nullcontext
-from importlib.metadata import version
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +10,24 @@ from allennlp.common import Params
 from allennlp.common.util import is_global_primary
 from allennlp.data import DataLoader
 
-from jointud_plugin import archive, cache
+from jointud_plugin import archive
 from jointud_plugin.annotation.loading import graph_network
 from jointud_plugin.console import say
 from jointud_plugin.export.dev_runs import fit_calibration, run_over
-from jointud_plugin.training import data_loader, optimization, progress, trainer  # noqa: F401
+from jointud_plugin.training import optimization, progress, tensorboard, trainer  # noqa: F401
+from jointud_plugin.training.devices import pick_device
+from jointud_plugin.training.folder import write_manifest
+from jointud_plugin.training.mixture import SIZE_EXPONENT, first_words, sampled_sizes
+from jointud_plugin.training.record import training_record
 from jointud_plugin.training.segmenters.base import SegmenterTraining
 from jointud_plugin.training.segmenters.choice import segmenter_training
+from jointud_plugin.training.teaching.course import Course
+from jointud_plugin.training.teaching.labels import label_texts
+from jointud_plugin.training.teaching.settings import pop_teaching
 from jointud_plugin.training.warm_start import copy_weights
 from jointud_plugin.ud.examples import Example
-from jointud_plugin.ud.files import PathLike, replacing, write_text
-from jointud_plugin.ud.treebanks import DataPath
+from jointud_plugin.ud.files import replacing
+from jointud_plugin.ud.treebanks import DataPath, named_treebanks, read_data, target_of
 
 _FROM_MODEL_RATE = 0.1
 """At the full learning rate, a model forgets most of what it knew."""
@@ -31,18 +35,14 @@ _MAX_CHECKED_WORDS = 40_000
 _MAX_RANGE_WORDS = 10_000
 
 
-def write_manifest(run: PathLike) -> None:
-    folder = Path(run, archive.FOLDER)
-    folder.mkdir(parents=True, exist_ok=True)
-    manifest = {"format_version": archive.FORMAT_VERSION, "jointud": version("jointud")}
-    write_text(folder / archive.MANIFEST, [json.dumps(manifest)])
-
-
 @TrainModel.register("jointud", constructor="from_partial_objects")
 class JointUDTraining(TrainModel):
+    """Trains the network and the segmenter, then exports, calibrates and describes the model."""
+
     _segmenter: SegmenterTraining | None
     _data: tuple[DataPath, DataPath | None]
     _int8: bool
+    _course: Course | None
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "JointUDTraining":
@@ -52,15 +52,19 @@ class JointUDTraining(TrainModel):
         if from_model and "lr" in (optimizer := params["trainer"].get("optimizer", {})):
             optimizer["lr"] *= rate
         int8 = params.pop_bool("int8", True)
-        data = tuple(params.params.get(f"{part}_data_path") for part in ("train", "validation"))
+        data: Any = [params.params.get(f"{part}_data_path") for part in ("train", "validation")]
         params.params.setdefault("datasets_for_vocab_creation", ["train"])
+        course = _enrol(params, extras["serialization_dir"], *data)
+        params["trainer"]["cuda_device"] = pick_device(params["trainer"].get("cuda_device", None))
         training = super().from_params(params, *args, **extras)
-        training._segmenter, training._int8, training._data = segmenter, int8, data
+        training._course = course
+        training._segmenter, training._int8, training._data = segmenter, int8, tuple(data)
         if from_model:
             copy_weights(from_model, training.model)
         return training
 
     def run(self) -> dict[str, Any]:
+        """Train the network, while the segmenter trains beside it."""
         segmenter: AbstractContextManager[None] = nullcontext()
         if is_global_primary():
             write_manifest(self.serialization_dir)
@@ -68,25 +72,35 @@ class JointUDTraining(TrainModel):
                 tasks = ", ".join(self.model.unlearned)
                 say(f"Absent from the training data, so not learned: {tasks}.")
             if self._segmenter:
-                segmenter = self._segmenter.running(self.serialization_dir, *self._data)
+                segmenter = self._running(self._segmenter)
         with segmenter:
             if embedder := self.model.network.sentence_embedder:
                 for examples in filter(None, self._examples()):
                     embedder.prepare([example.form for example in examples])
             return super().run()
 
+    def _running(self, segmenter: SegmenterTraining) -> AbstractContextManager[None]:
+        """Treebanks split text differently, so the segmenter learns from the target alone."""
+        train, dev = self._data
+        return segmenter.running(self.serialization_dir, target_of(train), dev)
+
     def finish(self, metrics: dict[str, Any]) -> None:
+        """Write the files that the archive has besides the weights, and the report."""
         # ONNX and the plotting library are slow to import, and only a run's end needs them.
         from jointud_plugin.export.graphs import export
         from jointud_plugin.training.report import write_training_report
 
         super().finish(metrics)
         train, dev = self._examples()
-        checked, network = _first(dev or train, _MAX_CHECKED_WORDS), self.model.eval().network
-        graphs = export(network, _first(train, _MAX_RANGE_WORDS), checked, self._int8)
+        checked, network = first_words(dev or train, _MAX_CHECKED_WORDS), self.model.eval().network
+        graphs = export(network, first_words(train, _MAX_RANGE_WORDS), checked, self._int8)
         files = {f"{stage}.onnx": graph for stage, graph in graphs.items()}
         if graphs:
             files[archive.SCHEME] = network.scheme.to_json().encode()
+        record = training_record(
+            self._data[0], train, self._course, metrics, network.scheme.columns
+        )
+        files[archive.TRAINING] = json.dumps(record, ensure_ascii=False, indent=2).encode()
         if dev:
             network = graph_network(files) or network
             weights = fit_calibration(network, run_over(network, checked))
@@ -95,15 +109,26 @@ class JointUDTraining(TrainModel):
             with replacing(Path(self.serialization_dir, archive.FOLDER, name)) as file:
                 file.write(data)
         write_training_report(Path(self.serialization_dir))
-        shutil.rmtree(Path(self.serialization_dir, cache.FOLDER), ignore_errors=True)
 
     def _examples(self) -> tuple[list[Example], list[Example]]:
         return _all(self.trainer.data_loader), _all(self.trainer._validation_data_loader)
 
 
+def _enrol(experiment: Params, run: str, train: DataPath, dev: DataPath) -> Course | None:
+    """If the experiment has a teacher, plan its course, and set the loader and epochs by it."""
+    if not (teaching := pop_teaching(experiment)):
+        return None
+    treebanks = named_treebanks(train).values()
+    sizes = [sum(len(example) for _, example in read_data(data)) for data in treebanks]
+    loader, loop = experiment.params["data_loader"], experiment.params["trainer"]
+    gold_words = sum(sampled_sizes(sizes, loader.get("size_exponent", SIZE_EXPONENT)))
+    labels = label_texts(teaching, run, train, dev)
+    course = Course.plan(teaching, labels, gold_words, loop.get("num_epochs"))
+    if not experiment.params.get("validation_data_loader"):  # It would have the course too.
+        experiment.params["validation_data_loader"] = dict(loader)
+    loader["course"], loop["num_epochs"] = course, course.epochs
+    return course
+
+
 def _all(loader: DataLoader | None) -> list[Example]:
     return [i["sentences"].metadata for i in loader.iter_instances()] if loader is not None else []
-
-
-def _first(examples: list[Example], words: int) -> list[Example]:
-    return examples[: 1 + sum(total < words for total in accumulate(map(len, examples)))]

@@ -1,6 +1,8 @@
 """AllenNLP's trainer, made safe to kill at any moment."""
 
 import inspect
+import io
+import math
 import os
 import zipfile
 from typing import Any
@@ -10,10 +12,28 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
+from jointud_plugin.training.data_loader import SentenceLoader
+from jointud_plugin.ud.files import replacing
+
+
+def _save(state: dict[str, Any], path: str) -> None:
+    """Whole or not at all. Left to write the file itself, torch hides why it could not."""
+    torch.save(state, buffer := io.BytesIO())
+    with replacing(path) as file:
+        file.write(buffer.getbuffer())
+
 
 @Checkpointer.register("whole")
 class WholeCheckpointer(Checkpointer):
-    """Discards a checkpoint whose writing was cut short, and takes the one before."""
+    """Writes checkpoints whole. If it finds one that is not, it takes the one before."""
+
+    def save_checkpoint(self, trainer: Trainer) -> None:
+        if checkpoint := trainer.get_checkpoint_state():
+            state = checkpoint.trainer_state
+            moment = state["epochs_completed"], state["batches_in_epoch_completed"]
+            _save(state, self._training_state_path(*moment))
+            _save(checkpoint.model_state, self._model_state_path(*moment))
+        super().save_checkpoint(trainer)  # It finds the files in place, and removes older ones.
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
         if self._is_primary:
@@ -46,6 +66,13 @@ class RecoverableTrainer(GradientDescentTrainer):
         self._seed = torch.initial_seed()
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
+        loader = self.data_loader
+        if epoch < self._start_after_epochs_completed and isinstance(loader, SentenceLoader):
+            # AllenNLP would read every batch again, only to count it.
+            loader.skip_epoch()
+            steps = math.ceil(len(loader) / self._num_gradient_accumulation_steps)
+            self._total_batches_completed += steps
+            return {}
         torch.manual_seed(hash((self._seed, epoch, self._rank)) % 2**63)
         return super()._train_epoch(epoch)
 
@@ -65,5 +92,7 @@ class RecoverableTrainer(GradientDescentTrainer):
                 self._moving_average.restore()
 
     def _save_model_state(self, path: str) -> None:
-        super()._save_model_state(f"{path}.part")
-        os.replace(f"{path}.part", path)
+        _save((self._ddp_wrapped_model or self.model).state_dict(), path)
+
+    def get_best_weights_path(self) -> None:
+        """None, or AllenNLP would answer Ctrl-C with an archive that lacks this package's files."""

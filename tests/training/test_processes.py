@@ -6,7 +6,7 @@ import time
 
 import pytest
 import torch
-from helpers import BIN, DEMO, DEV, QUICK, command, train
+from helpers import BIN, DEMO, DEV, FIXTURES, QUICK, command, train
 
 from jointud_plugin import Annotator
 from jointud_plugin.archival import load_model
@@ -27,12 +27,15 @@ def test_a_killed_run_is_recovered_with_its_tokenizer(tmp_path):
     assert len(Annotator.load(run).annotate("Hunden sover.")[0]) == 3
 
 
-def test_two_workers_score_dev_data_as_one_process_does(tmp_path):
+def test_two_taught_workers_score_dev_data_as_one_process_does(model, tmp_path):
     loader = {"type": "sentences", "sentences_per_batch": 7}  # Three batches: uneven shares.
     settings = QUICK | {"distributed": {"cuda_devices": [-1, -1]}, "validation_data_loader": loader}
-    result = command("allennlp", "train", DEMO, "-s", tmp_path, "-o", json.dumps(settings))
+    teaching = ["--teacher", model, "--text", FIXTURES / "sample.txt"]
+    result = command(
+        "allennlp", "train", DEMO, "-s", tmp_path, "-o", json.dumps(settings), *teaching
+    )
     assert result.returncode == 0 and not result.stdout, result.stderr
-    assert len(result.stderr.splitlines()) < 9
+    assert len(result.stderr.splitlines()) < 11
     reported, model = json.loads((tmp_path / "metrics.json").read_text()), load_model(tmp_path)
     with torch.no_grad():
         batches = SentenceLoader(TreebankReader(), str(DEV), sentences_per_batch=7)
