@@ -16,14 +16,20 @@ PIN = Path("bundled.txt")
 WHEEL = Path("bundled", "allennlp-2.10.1-py3-none-any.whl")
 UNPACKED = Path("build", "bundled")
 
-# Current transformers and huggingface_hub lack three names that AllenNLP reads as it is imported.
 MENDS = {
+    # Current transformers and huggingface_hub lack names that these read as they are imported.
     "allennlp/training/optimizers.py": {
         "transformers.AdamW": "torch.optim.AdamW",
         "        correct_bias: bool = True,\n": "",
         "            correct_bias=correct_bias,\n": "",
     },
     "allennlp/common/push_to_hf.py": {"import HfApi, HfFolder, Repository": "import HfApi"},
+    # Only images need torchvision, which fails to import beside any torch but its own build.
+    "allennlp/data/image_loader.py": {"import torchvision\n": ""},
+    "allennlp/modules/vision/grid_embedder.py": {"import torchvision\n": ""},
+    "allennlp/modules/vision/region_detector.py": {
+        "import torchvision\nimport torchvision.ops.boxes as box_ops\n": ""
+    },
 }
 NOTICE = "# Changed from AllenNLP 2.10.1 for JointUD: see MENDS in its setup.py.\n"
 
