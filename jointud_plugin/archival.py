@@ -20,7 +20,14 @@ from jointud_plugin.model import JointUD
 from jointud_plugin.modules.head import Part
 from jointud_plugin.ud.files import PathLike
 
-_FREE_TEXT = {"pretrained_file", "suggested_file", "model_name", "revision"}
+_FREE_TEXT = {
+    "pretrained": {"pretrained_file", "suggested_file"},
+    "transformer": {"model_name", "revision"},
+    "misc": {"key"},
+}
+"""By a part's `type`, the settings whose text is never taken for a class."""
+_NAMED_PARTS = ("embedders", "tasks")
+"""Objects of parts under the user's own names, where a key called `type` is just such a name."""
 _TRAINING_ONLY = {"regularizer", "initializer"}
 """Stock blocks of a model's settings, which do nothing once it is trained."""
 
@@ -52,13 +59,12 @@ def _foreign(setting: Any, is_part: bool = True) -> Iterator[str]:
         for item in setting:
             yield from _foreign(item)
     elif isinstance(setting, dict):
-        # Where a part's `type` is ours, these keys are its settings, and cannot name a part.
-        takes_text = is_part and setting.get("type") in ("pretrained", "transformer")
+        free_text = _FREE_TEXT.get(str(setting.get("type")), ()) if is_part else ()
         for key, value in setting.items():
             if key in ("_pretrained", "initializer"):
                 yield f"other weights ({key})"
-            elif not (takes_text and key in _FREE_TEXT and isinstance(value, str)):
-                yield from _foreign(value, is_part=key != "embedders")
+            elif not (key in free_text and isinstance(value, str)):
+                yield from _foreign(value, is_part=key not in _NAMED_PARTS)
 
 
 def _is_loaded_part(name: str) -> bool:

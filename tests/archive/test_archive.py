@@ -73,6 +73,7 @@ def test_a_foreign_archive_is_refused_by_name(model, tmp_path, name, content, me
         {"model.type": "planted.Model"},
         {"model.encoder": "planted.Encoder"},
         {"model.embedders": {"type": "pretrained", "model_name": "planted.Embedder"}},
+        {"model.tasks": {"type": "misc", "key": "planted.Head"}},
         {"model.lemma": {"type": "transformer", "x": {"model_name": "planted.Part"}}},
         {"model.encoder": {"_pretrained": {"archive_file": "other", "module_path": "x"}}},
         {"model": {"type": "from_archive", "archive_file": "other"}},
