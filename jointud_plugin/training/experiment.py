@@ -32,7 +32,7 @@ from jointud_plugin.ud.vectors import check_vectors
 _UNKNOWN_NAME = re.compile(
     "Extra parameters|unexpected keyword|no setting|not in acceptable choices"
 )
-_READ_BY_ALLENNLP = (
+READ_BY_ALLENNLP = (
     "distributed",
     "evaluation",
     "include_in_archive",
@@ -142,7 +142,7 @@ def announce_held_out(config: Config) -> None:
 
 def check(config: Config) -> None:
     """Read the data and build everything once, so that a fault shows before any file is touched."""
-    trial = overridden({k: v for k, v in config.items() if k not in _READ_BY_ALLENNLP}, {})
+    trial = overridden({k: v for k, v in config.items() if k not in READ_BY_ALLENNLP}, {})
     for part in _pretrained(trial):  # Gigabytes, which are not worth reading twice.
         file = part.get("pretrained_file")
         if file:

@@ -11,9 +11,7 @@ from allennlp.common.util import is_global_primary
 from allennlp.data import DataLoader
 
 from jointud_plugin import archive
-from jointud_plugin.annotation.loading import graph_network
 from jointud_plugin.console import say
-from jointud_plugin.export.dev_runs import fit_calibration, run_over
 from jointud_plugin.training import optimization, progress, tensorboard, trainer  # noqa: F401
 from jointud_plugin.training.devices import pick_device
 from jointud_plugin.training.folder import write_manifest
@@ -87,24 +85,17 @@ class JointUDTraining(TrainModel):
     def finish(self, metrics: dict[str, Any]) -> None:
         """Write the files that the archive has besides the weights, and the report."""
         # ONNX and the plotting library are slow to import, and only a run's end needs them.
-        from jointud_plugin.export.graphs import export
+        from jointud_plugin.export.files import exported_files
         from jointud_plugin.training.report import write_training_report
 
         super().finish(metrics)
         train, dev = self._examples()
-        checked, network = first_words(dev or train, _MAX_CHECKED_WORDS), self.model.eval().network
-        graphs = export(network, first_words(train, _MAX_RANGE_WORDS), checked, self._int8)
-        files = {f"{stage}.onnx": graph for stage, graph in graphs.items()}
-        if graphs:
-            files[archive.SCHEME] = network.scheme.to_json().encode()
-        record = training_record(
-            self._data[0], train, self._course, metrics, network.scheme.columns
-        )
+        network = self.model.eval().network
+        samples = first_words(train, _MAX_RANGE_WORDS), first_words(dev, _MAX_CHECKED_WORDS)
+        files = exported_files(network, *samples, self._int8)
+        columns = network.scheme.columns
+        record = training_record(self._data[0], train, self._course, metrics, columns)
         files[archive.TRAINING] = json.dumps(record, ensure_ascii=False, indent=2).encode()
-        if dev:
-            network = graph_network(files) or network
-            weights = fit_calibration(network, run_over(network, checked))
-            files[archive.CALIBRATION] = json.dumps(weights).encode()
         for name, data in files.items():
             with replacing(Path(self.serialization_dir, archive.FOLDER, name)) as file:
                 file.write(data)

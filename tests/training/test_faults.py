@@ -32,7 +32,7 @@ def unusable_gpu(monkeypatch):
 @pytest.fixture
 def no_export(monkeypatch):
     """Exporting and plotting take longer than a tiny training."""
-    monkeypatch.setattr("jointud_plugin.export.graphs.export", lambda *_: {})
+    monkeypatch.setattr("jointud_plugin.export.files.exported_files", lambda *_: {})
     monkeypatch.setattr("jointud_plugin.training.report.write_training_report", lambda *_: None)
 
 

@@ -66,7 +66,7 @@ def _search(config: experiment.Config, args: argparse.Namespace) -> tuple[list[f
     """The learning rates that were tried, and the loss at each."""
     prepare_environment(Params(dict(config)))
     settings = {
-        key: value for key, value in config.items() if key not in experiment._READ_BY_ALLENNLP
+        key: value for key, value in config.items() if key not in experiment.READ_BY_ALLENNLP
     }
     device = pick_device(settings["trainer"].get("cuda_device"))
     settings["trainer"] |= {"cuda_device": device, "callbacks": []}

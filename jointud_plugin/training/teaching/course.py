@@ -60,7 +60,7 @@ class Course:
         examples = []
         for sentence in read_sentences(file.path):
             example = to_example(sentence, file.path)
-            example.style, example.model_labelled = style, True
+            example.style, example.model_labelled, example.misc = style, True, []
             for column in untaught:
                 setattr(example, column, [_gap(column)] * len(example))
             if self.teaching.min_confidence or self.teaching.confidence_power:

@@ -33,9 +33,9 @@ class Teacher:
 
     def __init__(self, path: str, target: str, threads: int | None = None) -> None:
         self.path = path
-        self._annotator = Annotator.load(path, confidence=True, threads=threads)
-        self.style = ""
-        self.columns = self._annotator.columns
+        annotator = Annotator.load(path, confidence=True, threads=threads)
+        self.style, self.columns = annotator.network.scheme.known_style(target), annotator.columns
+        self._annotator = annotator.with_options(style=self.style or None)
 
     def label(self, piece: Piece) -> Iterator[Sentence]:
         """The sentences of `piece`, with the teacher's columns and its confidence in MISC."""

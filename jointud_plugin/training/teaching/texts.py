@@ -9,6 +9,7 @@ from typing import NamedTuple
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.training.teaching.settings import Teaching
 from jointud_plugin.ud.files import read_chunks
+from jointud_plugin.ud.formats import RECORD_FORMATS, ending_of, format_of
 from jointud_plugin.ud.sentences import DEPS, LEMMA, read_sentences
 
 CONLLU = "conllu"
@@ -44,10 +45,9 @@ def read_pieces(teaching: Teaching) -> Iterator[Piece]:
 def _pieces(path: str, text_format: str) -> Iterator[Piece]:
     if not os.path.isfile(path):  # A pipe could not be read again by --recover.
         raise JointUDError(f"{path}: {'not a file' if os.path.exists(path) else 'No such file'}")
-    ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
-    if ending in (".jsonl", ".json", ".csv", ".tsv"):
+    if format_of(path) in RECORD_FORMATS:
         raise JointUDError(f"{path}: --text takes plain text or CoNLL-U; save the text alone")
-    is_conllu = ending in (".conllu", ".conll", ".conllup")
+    is_conllu = ending_of(path) in (".conllu", ".conll", ".conllup")
     pieces = _conllu_pieces(path) if is_conllu else _raw_pieces(path, text_format)
     pieces = (piece for piece in pieces if piece.words)
     if not (first := next(pieces, None)):
