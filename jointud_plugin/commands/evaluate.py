@@ -61,16 +61,19 @@ def run(args: argparse.Namespace) -> None:
         changes = {"archive_file": args.against, "overrides": "", "weights_file": None}
         models.append(argparse.Namespace(**vars(args) | changes))
     gold_path = local_file(args.input_file)
+    archives = [archive.locate(model.archive_file) for model in models]
     check_outputs(
         [args.output_file, args.predictions_output_file, args.report],
-        [gold_path, args.archive_file, args.against, args.weights_file, args.lexicon, args.udpipe],
+        [gold_path, *archives, args.weights_file, args.lexicon, args.udpipe],
     )
     gold = read_annotated(gold_path)
     for package in args.include_package:
         import_module("allennlp.common.util").import_module_and_submodules(package)
     annotators = list(map(_open, models))  # A fault in the second shows before the first has run.
     evaluations = [
-        replace(evaluate(annotator, gold, gold_path, args.raw), name=model.archive_file)
+        replace(
+            evaluate(annotator, gold, gold_path, args.raw), name=archive.shown(model.archive_file)
+        )
         for model, annotator in zip(models, annotators, strict=True)
     ]
     if args.predictions_output_file:
@@ -93,4 +96,5 @@ def _open(args: argparse.Namespace) -> Annotator:
 
 
 def _is_exported(model: str) -> bool:
-    return any(name.endswith(".onnx") for name in archive.read_archive(model, archive.is_own))
+    scheme, manifest = (f"{archive.FOLDER}/{name}" for name in (archive.SCHEME, archive.MANIFEST))
+    return scheme in archive.read_archive(model, {scheme, manifest}.__contains__)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from sys import intern
 
 from jointud_plugin.console import say
+from jointud_plugin.documents.destinations import refuse_overwriting
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.evaluation import tables
 from jointud_plugin.evaluation.comparison import Comparison
@@ -29,11 +30,15 @@ def local_file(name: str) -> PathLike:
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any work, an output that would replace an input or another output."""
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in taken:
-            raise JointUDError(f"{output}: is an input of this command, and would be lost")
+    """Refuse, before any work, an output that has no folder or would replace a file in use."""
+    named = list(filter(None, outputs))
+    files = [os.path.realpath(output) for output in named]
+    refuse_overwriting([*files, "/dev/stdout"], filter(None, inputs))
+    for output, file in zip(named, files, strict=True):
+        if os.path.isdir(file) or not os.path.isdir(os.path.dirname(file)):
+            raise JointUDError(f"{output}: name a file in a folder that exists")
+        if files.count(file) > 1 and (os.path.isfile(file) or not os.path.exists(output)):
+            raise JointUDError(f"{output}: two outputs cannot go to one file")
 
 
 def read_annotated(path: PathLike) -> list[Sentence]:

@@ -1,17 +1,19 @@
 """The CoNLL 2018 metrics of a model or of sentences that any tool annotated. Needs no torch."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 
 from jointud_plugin.evaluation.resampling import Interval, Tally, bootstrap_intervals
 from jointud_plugin.evaluation.scorer import align_words, count_matches
 from jointud_plugin.evaluation.stretches import Stretch, cut_into_stretches
+from jointud_plugin.ud.columns import read_cell
 from jointud_plugin.ud.files import PathLike, source_name
-from jointud_plugin.ud.sentences import COLUMNS, FORM, HEAD, ID, Row, Sentence, blank_row
+from jointud_plugin.ud.sentences import FORM, HEAD, ID, Row, Sentence, blank_row
 from jointud_plugin.ud.spacing import running_text
 
 if TYPE_CHECKING:
@@ -36,9 +38,6 @@ NEEDS = {
 }
 """The columns that each metric compares."""
 
-ExtraColumns = Mapping[str, Callable[[Row], str]]
-"""How to read values that the official scorer does not know, such as a key of MISC, by name."""
-
 
 @dataclass
 class Evaluation:
@@ -48,8 +47,8 @@ class Evaluation:
     predicted: list[Sentence]
     columns: list[str]
     """Those that are both predicted and in the gold file."""
-    extra_columns: ExtraColumns
-    """The same, of those that the official scorer does not know. Each is a metric too."""
+    misc_keys: dict[str, str]
+    """The keys of MISC that the system predicts, by the names of their metrics."""
     stretches: list[Stretch]
     tally: Tally
     name: str = "System"
@@ -59,7 +58,7 @@ class Evaluation:
     @cached_property
     def scores(self) -> dict[str, float | None]:
         """F1 in percent, or None where a metric cannot be had."""
-        return dict.fromkeys(NEEDS) | self.tally.scores()
+        return dict.fromkeys([*NEEDS, *self.misc_keys]) | self.tally.scores()
 
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
@@ -74,14 +73,14 @@ def evaluate_sentences(
     *,
     predicted_source: PathLike | None = None,
     columns: Collection[str] | None = None,
-    extra_columns: ExtraColumns | None = None,
+    misc_keys: Collection[str] = (),
     gold_tokens: bool = False,
 ) -> Evaluation:
     """Score `predicted`, which must hold the same text as `gold` but may be split differently.
 
     The sources name the files in errors. `columns` are those that the system predicts: by
-    default, all that it has filled. With `gold_tokens`, the system was given its tokens and
-    sentences, and gets no score for them.
+    default, all that it has filled. Each of `misc_keys` that the gold has is scored too. With
+    `gold_tokens`, the system was given its tokens and sentences, and gets no score for them.
     """
     gold = [sentence for sentence in gold if sentence.words]
     predicted = [sentence for sentence in predicted if sentence.words]
@@ -99,20 +98,21 @@ def evaluate_sentences(
     ]
     predicted_name = None if predicted_source is None else source_name(predicted_source)
     stretches = cut_into_stretches(gold, predicted, source_name(source), predicted_name)
-    extra_columns = extra_columns or {}
+    misc_metrics = {f"MISC:{key}" if key in NEEDS else key: key for key in misc_keys}
+    in_gold_misc = {metric: key for metric, key in misc_metrics.items() if _is_filled(gold, key)}
     counts = [
         count_matches(stretch, metrics, trees="head" in compared)
-        + _count_extra_matches(stretch, extra_columns)
+        + _count_misc_matches(stretch, in_gold_misc.values())
         for stretch in stretches
     ]
-    metrics += extra_columns
+    metrics += in_gold_misc
     tally = Tally(
         metrics,
         np.array(counts, dtype=float).reshape(len(stretches), len(metrics), 2),
         np.array([stretch.end for stretch in stretches]),
     )
     in_order = [column for column in SCORED_COLUMNS if column in compared]
-    return Evaluation(gold, predicted, in_order, extra_columns, stretches, tally)
+    return Evaluation(gold, predicted, in_order, misc_metrics, stretches, tally)
 
 
 def evaluate(
@@ -122,8 +122,11 @@ def evaluate(
     unlabelled = annotator.split(running_text(gold), "text") if raw else map(_forms_only, gold)
     predicted = list(annotator.label(unlabelled))
     written = [*annotator.columns, *(_TREE if raw and annotator.udpipe_parses else ())]
-    evaluation = evaluate_sentences(gold, predicted, source, columns=written, gold_tokens=not raw)
-    return replace(evaluation, lexicon=annotator.network.scheme.lexicon)
+    scheme = annotator.network.scheme
+    evaluation = evaluate_sentences(
+        gold, predicted, source, columns=written, misc_keys=scheme.misc_keys, gold_tokens=not raw
+    )
+    return replace(evaluation, lexicon=scheme.lexicon)
 
 
 def score(
@@ -136,9 +139,14 @@ def score(
     return evaluate_sentences(gold, predicted, source, columns=columns).scores
 
 
-def _count_extra_matches(stretch: Stretch, extra_columns: ExtraColumns) -> list[tuple[int, int]]:
+def misc_of(word: Row, key: str) -> str:
+    """The value that is scored for a key of MISC."""
+    return normalize("NFC", read_cell(word, key))
+
+
+def _count_misc_matches(stretch: Stretch, keys: Collection[str]) -> list[tuple[int, int]]:
     """As `count_matches` does for UPOS: on gold tokens, the score is plain accuracy."""
-    if not extra_columns:
+    if not keys:
         return []
     gold, predicted = (
         [word for sentence in side for word in sentence.words]
@@ -146,8 +154,11 @@ def _count_extra_matches(stretch: Stretch, extra_columns: ExtraColumns) -> list[
     )
     pairs = [(gold[index], predicted[match]) for index, match in align_words(stretch).items()]
     return [
-        (sum(read(word) == read(match) for word, match in pairs), len(gold) + len(predicted))
-        for read in extra_columns.values()
+        (
+            sum(misc_of(word, key) == misc_of(match, key) for word, match in pairs),
+            len(gold) + len(predicted),
+        )
+        for key in keys
     ]
 
 
@@ -157,10 +168,9 @@ def _forms_only(sentence: Sentence) -> Sentence:
 
 
 def _filled_columns(sentences: Sequence[Sentence]) -> set[str]:
-    """The scored columns in which some word has a value."""
-    indices = {column: COLUMNS.index(column) for column in SCORED_COLUMNS}
-    return {
-        column
-        for column, index in indices.items()
-        if any(word[index] != "_" for sentence in sentences for word in sentence.words)
-    }
+    return {column for column in SCORED_COLUMNS if _is_filled(sentences, column)}
+
+
+def _is_filled(sentences: Sequence[Sentence], column: str) -> bool:
+    """Whether some word has a value in a column of CoNLL-U, or for a key of MISC."""
+    return any(read_cell(word, column) != "_" for s in sentences for word in s.words)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from jointud_plugin.evaluation.official import Evaluation
+from jointud_plugin.evaluation.official import Evaluation, misc_of
 from jointud_plugin.evaluation.scorer import UNIVERSAL_FEATURES, align_words
 from jointud_plugin.ud.examples import head_of
 from jointud_plugin.ud.sentences import (
@@ -87,9 +87,8 @@ class MatchedWords:
 
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
-        self.values = {
-            metric: value for metric, value in _VALUES.items() if metric in evaluation.tally.metrics
-        } | {name: _of_row(read) for name, read in evaluation.extra_columns.items()}
+        values = _VALUES | {name: _misc_reader(key) for name, key in evaluation.misc_keys.items()}
+        self.values = {name: values[name] for name in evaluation.tally.metrics if name in values}
         """How to show a word's value, for each scored metric that judges single words."""
         self.metrics = list(self.values)
         self.gold: list[Word] = []
@@ -139,8 +138,8 @@ def _words(sentences: Sequence[Sentence]) -> Iterator[Word]:
         yield from words
 
 
-def _of_row(read: Callable[[Row], str]) -> Callable[[Word], str]:
-    return lambda word: read(word.row) or "_"
+def _misc_reader(key: str) -> Callable[[Word], str]:
+    return lambda word: misc_of(word.row, key)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -2,7 +2,20 @@ import json
 import re
 
 import pytest
-from helpers import DEV, TEST, allennlp, annotated, command, conllu, write
+import torch
+from helpers import (
+    DEV,
+    QUICK,
+    TEST,
+    allennlp,
+    annotated,
+    command,
+    conllu,
+    rows,
+    train,
+    weights,
+    write,
+)
 
 
 def scores(tmp_path, *args):
@@ -61,8 +74,40 @@ def test_no_input_is_overwritten(tmp_path, monkeypatch, output):
     options = [word for name in names[2:] for word in (f"--{name}", name)]
     for name in names:
         result = allennlp("evaluate", "model", "gold", *options, output, tmp_path / name)
-        assert "would be lost" in result.stderr
+        assert "is an input" in result.stderr
         assert (tmp_path / name).read_text() == name
+
+
+def test_a_model_may_be_a_folder_or_an_address(model, server, tmp_path, monkeypatch):
+    folder, address = server
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("UD_HOME", str(TEST.parents[1]))
+    copy = write(folder / "model.tar.gz", model.read_bytes())
+    gold = f"ud:{TEST.parent.name}/{TEST.name}"
+    compared, _ = scores(tmp_path, folder, gold, "--against", f"{address}/model.tar.gz")
+    assert compared["systems"][0]["scores"]["LAS"] > 0 and not compared["sentences"]
+    assert "is an input" in allennlp("evaluate", folder, TEST, "--report", copy).stderr
+
+
+def test_other_weights_run_in_torch(demo_run, model, tmp_path):
+    torch.save({name: 0 * value for name, value in weights(demo_run[0]).items()}, tmp_path / "zero")
+    compared, _ = scores(
+        tmp_path, model, TEST, "--weights-file", tmp_path / "zero", "--against", model
+    )
+    assert compared["differences"]["UPOS"]["value"] < -50
+
+
+def test_a_key_of_misc_is_scored(tmp_path):
+    gold = conllu(*["Eva _ PROPN _ _ _ _ _ NER=PER, sover _ VERB"] * 3)
+    treebank, run = write(tmp_path / "gold", gold), tmp_path / "run"
+    task = {"model.tasks": {"entities": {"type": "misc", "key": "NER"}}}
+    train(run, "--treebank", treebank, **QUICK | task)
+    other = write(tmp_path / "other", gold.replace("PER", "NEW", 1))
+    found, printed = scores(tmp_path, run, other, "--predictions-output-file", tmp_path / "out")
+    pairs = zip(rows(other.read_text()), rows((tmp_path / "out").read_text()), strict=True)
+    assert 0 < found["NER"] == pytest.approx(100 * sum(a[9] == b[9] for a, b in pairs) / 6)
+    assert re.search(rf"(?m)^NER +{found['NER']:.2f}", printed)
+    assert scores(tmp_path, run, TEST)[0]["NER"] is None
 
 
 def test_an_exported_model_needs_no_torch(model):

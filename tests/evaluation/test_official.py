@@ -15,7 +15,7 @@ from jointud_plugin.evaluation.breakdowns import by_arc_length, by_familiarity, 
 from jointud_plugin.evaluation.official import NEEDS, evaluate_sentences, score
 from jointud_plugin.evaluation.resampling import paired_differences
 from jointud_plugin.evaluation.words import MatchedWords
-from jointud_plugin.ud.sentences import DEPREL, MISC, UPOS, parse_sentences, read_sentences
+from jointud_plugin.ud.sentences import DEPREL, UPOS, parse_sentences, read_sentences
 
 ALL_COLUMNS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
 
@@ -147,9 +147,10 @@ def test_blank_features_on_both_sides_still_give_mlas():
     assert (scores["MLAS"], scores["AllTags"], scores["UFeats"]) == (50, 50, None)
 
 
-def test_extra_columns_are_scored_on_the_matched_words():
+def test_keys_of_misc_are_scored_on_the_matched_words():
     gold = parsed(conllu("a _ _ _ _ _ _ _ K=1, b _ _ _ _ _ _ _ K=2, cd _ _ _ _ _ _ _ K=3"))
     predicted = parsed(conllu("a _ _ _ _ _ _ _ K=1, b, c _ _ _ _ _ _ _ K=3, d"))
-    extra = {"K": lambda row: row[MISC]}
-    evaluation = evaluate_sentences(gold, predicted, "gold", extra_columns=extra)
+    evaluation = evaluate_sentences(gold, predicted, "gold", misc_keys=["K", "Absent"])
     assert evaluation.scores["K"] == pytest.approx(200 * 1 / 7)
+    assert evaluation.scores["Absent"] is None
+    assert by_familiarity(MatchedWords(evaluation), None).lines[0].percentages == [100 / 3]

@@ -104,8 +104,14 @@ def test_bad_input_gets_one_line_with_its_place(score, system, message):
 
 @pytest.mark.parametrize("victim", ["gold", "a", "b"])
 def test_no_input_is_overwritten(score, tmp_path, victim):
-    assert "would be lost" in score(GOLD, GOLD, GOLD, options=["--report", victim]).stderr
+    assert "is an input" in score(GOLD, GOLD, GOLD, options=["--report", victim]).stderr
     assert (tmp_path / victim).read_text("utf-8") == GOLD
+
+
+def test_outputs_that_cannot_be_written_are_refused_before_any_work(score, tmp_path):
+    assert "two outputs" in score(GOLD, GOLD, options=["--report", "./out"]).stderr
+    assert "folder that exists" in score(GOLD, GOLD, options=["--report", "no/page"]).stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_two_systems_get_differences_and_the_sentences_behind_them(score):
