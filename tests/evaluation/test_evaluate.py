@@ -81,9 +81,11 @@ def test_no_input_is_overwritten(tmp_path, monkeypatch, output):
 def test_a_model_may_be_a_folder_or_an_address(model, server, tmp_path, monkeypatch):
     folder, address = server
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("UD_HOME", str(TEST.parents[1]))
+    monkeypatch.setenv("JOINTUD_UD_URL", address)
+    (release := folder / "UD_Demo/raw/r2.2").mkdir(parents=True)
+    write(release / TEST.name, TEST.read_bytes())
     copy = write(folder / "model.tar.gz", model.read_bytes())
-    gold = f"ud:{TEST.parent.name}/{TEST.name}"
+    gold = f"ud:UD_Demo/{TEST.name}"
     compared, _ = scores(tmp_path, folder, gold, "--against", f"{address}/model.tar.gz")
     assert compared["systems"][0]["scores"]["LAS"] > 0 and not compared["sentences"]
     assert "is an input" in allennlp("evaluate", folder, TEST, "--report", copy).stderr

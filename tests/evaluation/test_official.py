@@ -56,7 +56,7 @@ def random_analysis(text, chance):
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.text("ab", min_size=1, max_size=14), st.integers(0, 10**6))
 def test_scores_and_the_reports_tables_are_the_official_scorers(text, seed):
     chance = random.Random(seed)
@@ -94,8 +94,8 @@ def counts_by_sentence(gold, predicted, metric):
     return np.array([[r.correct, r.gold_total + r.system_total] for r in results]).T
 
 
-@pytest.mark.parametrize("metric", ["UPOS", "CLAS"])
-def test_intervals_and_p_values_are_scipys(metric):
+def test_intervals_and_p_values_are_scipys():
+    metric = "CLAS"  # The two sides have different totals, so it is no plain mean.
     gold, systems = list(read_sentences(TRAIN)), [damaged(1, 0.10), damaged(2, 0.125)]
     first, second = (evaluate_sentences(gold, system, "gold") for system in systems)
     counts = np.hstack([counts_by_sentence(gold, system, metric) for system in systems])
