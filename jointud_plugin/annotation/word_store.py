@@ -1,5 +1,6 @@
 """What the network makes of a word out of context, computed once for all its occurrences."""
 
+import os
 from collections.abc import Callable, Sequence
 from itertools import count, repeat
 from threading import Lock
@@ -20,6 +21,15 @@ _MAX_BYTES = 40_000_000
 _MAX_FIRST_ROWS = 1 << 20
 _CHARACTERS_PER_CALL = 1024
 """Few enough that a layer's values stay in the processor's cache."""
+
+_EXTENDING = Lock()
+"""Held across a fork, so that a child finds it free and no table half extended."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_EXTENDING.acquire,
+        after_in_parent=_EXTENDING.release,
+        after_in_child=_EXTENDING.release,
+    )
 
 
 class _Table:
@@ -51,7 +61,6 @@ class WordStore:
         self._ids: dict[str, int] = {}
         self._vectors, self._starts, self._characters = _Table(), _Table(), _Table()
         self._size = 0
-        self._lock = Lock()
 
     def is_full(self) -> bool:
         """Whether it is time to start a new store."""
@@ -81,7 +90,7 @@ class WordStore:
     def _compute(self, forms: list[str]) -> None:
         words = self._coder.encode(list(map(clip, forms)))
         outputs = self._graph(words.by_name())
-        with self._lock:
+        with _EXTENDING:
             if "spelled" in outputs:
                 self._starts.extend(words.spelling.grid[:, 0] + self._characters.length)
                 self._characters.extend(outputs["spelled"])

@@ -11,7 +11,7 @@ class SpelledLemmas(NamedTuple, Generic[Array]):
     """What a decoder wrote for W words in S steps."""
 
     symbols: Array
-    """(W, S): character ids, then padding. An id past the alphabet copies a place in the form."""
+    """(W, S): character ids and padding. An id past the alphabet copies a place in the form."""
     probabilities: Array
     """(W)."""
 

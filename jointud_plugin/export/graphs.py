@@ -24,6 +24,7 @@ MAX_COST = 0.1
 """The most that 8-bit integers may take from any dev score, in points."""
 _MAX_ROUNDING_CHANGES = 0.002
 _MAX_INT8_CHANGES = 0.03
+_SAMPLE = 50
 
 
 def export(
@@ -39,29 +40,44 @@ def export(
     """
     if obstacles := _unexportable_parts(network, has_features):
         return _stay_in_torch(f"{', '.join(obstacles)} cannot be exported")
-    scheme, reference = network.scheme, run_over(network.cpu(), dev)
+    reference = run_over(network.cpu(), dev)
     try:
         exact = trace(network)
         recorders = {name: RangeRecorder(graph) for name, graph in exact.items()}
         recording = running(network, recorders)
         disagreement = run_over(recording, dev).disagreement(reference)
-    except Exception as error:  # Neither the tracer's errors nor ONNX Runtime's have a base class.
+        run_over(recording, dev[:1])  # A graph that has kept the size of its batch fails here.
+    except Exception:  # Neither the tracer's errors nor ONNX Runtime's have a base class.
         logger.exception("Tracing failed")
-        cause = str(error).strip().partition("\n")[0][:200]
-        return _stay_in_torch(f"The network cannot be traced ({cause})")
+        return _stay_in_torch("The network cannot be traced (out.log has the cause)")
     if disagreement > _MAX_ROUNDING_CHANGES:
         return _stay_in_torch("The traced network differs from the trained one")
     if not int8:
         return exact
-    for style in scheme.styles or [""]:
+    for style in network.scheme.styles or [""]:
         run_over(recording, train, style=style)
+    try:
+        return _fastest_as_good(network, exact, recorders, dev, reference)
+    except Exception:  # Another package's part may have nodes that the rewriting does not expect.
+        logger.exception("Rounding failed")
+        say("The exported network cannot be put in 8 bits, so it stays in floating point.")
+        return exact
+
+
+def _fastest_as_good(
+    network: TorchNetwork,
+    exact: dict[str, bytes],
+    recorders: Mapping[str, RangeRecorder],
+    dev: Sequence[Example],
+    reference: DevRun,
+) -> dict[str, bytes]:
     for attempt, rounded in enumerate(_roundings(recorders), 1):
         graphs = exact | rounded
         candidate = running(network, {name: Graph(graph) for name, graph in graphs.items()})
-        if _is_as_good(scheme, run_over(candidate, dev), reference):
-            if _is_same(run_over(candidate, dev[:50]), run_over(candidate, dev[:50], 1)):
-                logger.info("Exported %s in 8 bits, at attempt %d", ", ".join(rounded), attempt)
-                return graphs
+        is_as_good = _is_as_good(network.scheme, run_over(candidate, dev), reference)
+        if is_as_good and _is_blind_to_batch(candidate, dev):
+            logger.info("Exported %s in 8 bits, at attempt %d", ", ".join(rounded), attempt)
+            return graphs
     return exact
 
 
@@ -105,7 +121,8 @@ def _is_as_good(scheme: Scheme, run: DevRun, reference: DevRun) -> bool:
     return close and run.disagreement(reference) <= _MAX_INT8_CHANGES
 
 
-def _is_same(batched: DevRun, single: DevRun) -> bool:
+def _is_blind_to_batch(network: GraphNetwork, dev: Sequence[Example]) -> bool:
+    batched, single = (run_over(network, dev[:_SAMPLE], size) for size in (None, 1))
     return batched.values == single.values and all(
         np.allclose(values, single.probabilities[column], atol=1e-4)
         for column, values in batched.probabilities.items()

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from jointud_plugin.annotation.graphs import sentence_inputs
 from jointud_plugin.coding.batches import Layout, forms_of
 from jointud_plugin.coding.words import Spelling, Words
+from jointud_plugin.export.stock_encoders import unpack_recurrent_encoders
 from jointud_plugin.modules.head import Part, Tensors, rows, to_tensors
 from jointud_plugin.modules.network import TorchNetwork
 from jointud_plugin.modules.task_head import GraphRecipe
@@ -38,6 +39,7 @@ def _folded_copy(original: TorchNetwork) -> TorchNetwork:
     for part in list(network.modules()):
         if isinstance(part, Part) and part is not network.sentence_embedder:
             part.fold()
+    unpack_recurrent_encoders(network)
     return network
 
 

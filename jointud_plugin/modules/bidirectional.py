@@ -15,8 +15,14 @@ def mirror_of(mask: Tensor) -> Tensor:
     return mirrored * mask.size(0) + torch.arange(mask.size(0), device=mask.device)
 
 
+def read_backwards(layer: nn.Module, inputs: Tensor, mirror: Tensor) -> Tensor:
+    """A recurrent layer's states (T, B, H) from reading each of `inputs` (T, B, D) from its end."""
+    mirrored_states = layer(rows(inputs.flatten(0, 1), mirror))[0]
+    return rows(mirrored_states.flatten(0, 1), mirror)
+
+
 class BidirectionalLstm(nn.Module):
-    """Packed sequences do neither, so the backward LSTM reads each sequence reversed."""
+    """Two LSTMs. One reads each sequence reversed, since packed ones are slow and do not export."""
 
     def __init__(self, input_dim: int, hidden_dim: int) -> None:
         super().__init__()
@@ -25,5 +31,5 @@ class BidirectionalLstm(nn.Module):
 
     def forward(self, inputs: Tensor, mirror: Tensor) -> Tensor:
         """(T, B, input_dim) to (T, B, 2 * hidden_dim), with `mirror` from `mirror_of`."""
-        leftwards = self.leftwards(rows(inputs.flatten(0, 1), mirror))[0]
-        return torch.cat([self.rightwards(inputs)[0], rows(leftwards.flatten(0, 1), mirror)], dim=2)
+        leftwards = read_backwards(self.leftwards, inputs, mirror)
+        return torch.cat([self.rightwards(inputs)[0], leftwards], dim=2)

@@ -50,7 +50,7 @@ COMBINATIONS = {
     },
     "stock encoder": {"encoder": {"type": "gru", "hidden_size": 48, "bidirectional": True}},
 }
-IN_TORCH = {"attention", "gru", "crf", "stock encoder"}
+IN_TORCH = {"attention", "crf"}
 
 
 def settings(changes):

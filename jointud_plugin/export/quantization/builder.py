@@ -1,7 +1,7 @@
 """Writing a new ONNX graph with the inputs, outputs and weights of an old one."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,27 +9,35 @@ import onnx
 import onnxruntime
 from onnx import NodeProto, helper, numpy_helper
 
-from jointud_plugin.export.quantization.grids import Grid
+from jointud_plugin.export.quantization.grids import Grid, weights_of
 
 CONTRIB = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""
 
 
 class Builder:
+    """Collects the nodes and weights of the new graph. Its methods give the names of values."""
+
     def __init__(self, original: onnx.ModelProto) -> None:
         self._original = original
-        self.weights = {t.name: numpy_helper.to_array(t) for t in original.graph.initializer}
+        self.weights = {
+            name: numpy_helper.to_array(tensor)
+            for name, tensor in weights_of(original.graph).items()
+        }
         self.nodes: list[NodeProto] = []
 
     def constant(self, values: object, dtype: type = np.float32) -> str:
+        """Add `values` as a weight."""
         name = f"int8/constant_{len(self.weights)}"
         self.weights[name] = np.asarray(values, dtype=dtype)
         return name
 
     def terms(self, grid: Grid) -> list[str]:
+        """Add a grid's step and offset, as the integer operators take them."""
         return [self.constant(grid.step), self.constant(grid.offset, np.uint8)]
 
     def add(self, kind: str, inputs: Sequence[str], output: str = "", **attributes: object) -> str:
+        """Add an operation with one output."""
         output = output or f"int8/{kind}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))  # type: ignore[arg-type]
         return output
@@ -52,11 +60,11 @@ class Builder:
         used, needed = {bytes_for.get(output.name, output.name) for output in graph.output}, []
         for node in reversed(self.nodes):
             if used.intersection(node.output):
-                used.update(node.input)
+                used.update(name for inner in _with_nested(node) for name in inner.input)
                 needed.append(node)
         del graph.node[:], graph.initializer[:]
         graph.node.extend(reversed(needed))
-        for node in graph.node:
+        for node in (inner for outer in graph.node for inner in _with_nested(outer)):
             for names in (node.input, node.output):
                 names[:] = [renamed.get(name, name) for name in names]
         graph.initializer.extend(
@@ -66,6 +74,14 @@ class Builder:
         )
         model.opset_import.append(helper.make_opsetid(CONTRIB, 1))
         return _simplified(model.SerializeToString())
+
+
+def _with_nested(node: NodeProto) -> Iterator[NodeProto]:
+    """`node`, and those in its body if it is a loop or a branch: they read outer values by name."""
+    yield node
+    for attribute in node.attribute:
+        for inner in attribute.g.node:
+            yield from _with_nested(inner)
 
 
 def _simplified(serialized: bytes) -> bytes:

@@ -24,10 +24,12 @@ class Grid(NamedTuple):
 
     @classmethod
     def over(cls, low: float, high: float) -> "Grid":
+        """The finest grid that reaches from `low` to `high`."""
         step = max(high - low, 1e-8) / 255
         return cls(step, round(-low / step))
 
     def rounded(self, values: np.ndarray) -> np.ndarray:
+        """The byte that is nearest to each value."""
         return np.clip(np.round(values / self.step) + self.offset, 0, 255)
 
 
@@ -37,7 +39,15 @@ def rounded_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.round(weights / scales), scales
 
 
+def weights_of(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
+    """A graph's weights by name. The exporter stores equal ones once, and then renames them."""
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    renamings = (n for n in graph.node if n.op_type == "Identity" and n.input[0] in weights)
+    return weights | {node.output[0]: weights[node.input[0]] for node in renamings}
+
+
 def has_weights(node: onnx.NodeProto, weights: Collection[str]) -> bool:
+    """Whether `node` multiplies its input by one of `weights`."""
     return node.op_type in ("Gemm", "MatMul", "LSTM") and node.input[1] in weights
 
 
@@ -48,7 +58,7 @@ class RangeRecorder(Graph):
         self.model = onnx.load_from_string(serialized)
         self.has_run = False
         graph = (probed := onnx.load_from_string(serialized)).graph
-        weights = {tensor.name for tensor in graph.initializer}
+        weights = weights_of(graph)
         outputs = {output.name for output in graph.output}
         names = [
             *(node.input[0] for node in graph.node if has_weights(node, weights)),
@@ -60,6 +70,7 @@ class RangeRecorder(Graph):
         super().__init__(probed.SerializeToString())
 
     def __call__(self, arrays: Arrays) -> Arrays:
+        """The graph's outputs."""
         outputs, self.has_run = super().__call__(arrays), True
         for name, (low, high) in self._ranges.items():
             self._ranges[name] = (
@@ -69,4 +80,5 @@ class RangeRecorder(Graph):
         return {output.name: outputs[output.name] for output in self.model.graph.output}
 
     def grid(self, name: str) -> Grid:
+        """The grid for all that the value `name` has been so far."""
         return Grid.over(*self._ranges[name])

@@ -42,6 +42,6 @@ def integer_lstm(graph: Builder, node: NodeProto, source: str, grid: Grid) -> tu
     (w, *w_grid), (r, *r_grid) = widened(from_input), widened(from_state)
     inputs = [floats, w, r, graph.constant(bias.reshape(1, -1)), "", "", cell, "", *w_grid, *r_grid]
     states = graph.add("DynamicQuantizeLSTM", inputs, domain=CONTRIB, hidden_size=size + 2)
-    integers = graph.add("QuantizeLinear", [states, *graph.terms(own := Grid.over(-1, 1))])
+    integers = graph.add("QuantizeLinear", [states, *graph.terms(state_grid := Grid.over(-1, 1))])
     span = [graph.constant([value], np.int64) for value in (0, size, 3)]
-    return graph.add("Slice", [integers, *span]), own
+    return graph.add("Slice", [integers, *span]), state_grid

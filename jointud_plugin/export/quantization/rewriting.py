@@ -55,6 +55,8 @@ class _Rewriter:
 
     def _rewrite(self, node: NodeProto) -> None:
         new, name, kind = self._new, node.output[0], node.op_type
+        if name in new.weights:
+            return
         if kind == "Gather":
             self._round_table(node.input[0])
         held = [self._held[source] for source in node.input if source in self._held]
@@ -64,7 +66,7 @@ class _Rewriter:
             new.add_like(node, [held[0][0]], name)
         elif kind == "Add" and len(held) == 2:
             grid = self._recorder.grid(name)
-            terms = [term for integers, own in held for term in (integers, *new.terms(own))]
+            terms = [term for integers, scale in held for term in (integers, *new.terms(scale))]
             self._hold(name, new.add("QLinearAdd", terms + new.terms(grid), domain=CONTRIB), grid)
         elif kind == "LSTM" and has_weights(node, new.weights):
             self._hold(name, *integer_lstm(new, node, *self._bytes(node.input[0])))
@@ -93,10 +95,12 @@ class _Rewriter:
             producer = self._producers.get(name)
             sources = _moved(producer) if producer and name not in self._held else []
             if producer and sources and all(source in self._producers for source in sources):
-                found = self._new.add_like(producer, [self._quantized(s, grid) for s in sources])
+                integers_name = self._new.add_like(
+                    producer, [self._quantized(s, grid) for s in sources]
+                )
             else:
-                found = self._new.add("QuantizeLinear", [name, *self._new.terms(grid)])
-            self._converted[name, grid] = found
+                integers_name = self._new.add("QuantizeLinear", [name, *self._new.terms(grid)])
+            self._converted[name, grid] = integers_name
         return self._converted[name, grid]
 
     def _round_table(self, name: str) -> None:

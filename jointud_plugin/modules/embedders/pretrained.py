@@ -1,6 +1,6 @@
 """The paper's fastText vectors (§3.1)."""
 
-from typing import Optional
+from typing import Any, Optional
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +20,11 @@ _LEARNED_SCALE = 10.0
 
 @WordEmbedder.register("pretrained")
 class PretrainedWords(WordEmbedder):
-    """Frozen vectors, kept in the archive. Without a file, a learned embedding stands in."""
+    """Frozen vectors, kept in the archive. Without a file, a learned embedding stands in.
+
+    They are most of a model, so each number is rounded to 8 bits: the weights then hold it exactly
+    in two bytes, and the exported graph in one.
+    """
 
     exportable = True
 
@@ -58,11 +62,40 @@ class PretrainedWords(WordEmbedder):
             for row, word in enumerate(words, RESERVED):
                 if word in vectors:
                     table[row] = torch.from_numpy(vectors[word])
-            self.embedding = nn.Embedding.from_pretrained(table, freeze=True)
+            rounded = _ByteTable(table)(torch.arange(len(table))).bfloat16()
+            self.embedding: nn.Module = nn.Embedding.from_pretrained(rounded, freeze=True)
         elif not inventory.trained:
             hint = f" (the paper's are {suggested_file})" if suggested_file else ""
             say(f"No --vectors given, so the model learns its own word embedding{hint}.")
 
     def forward(self, words: Words) -> Tensor:
         """(W, output_dim); zeros for a word without a vector."""
-        return self.learned(words) if self.learned else self.embedding(words.ids[_VECTORS])
+        return self.learned(words) if self.learned else self.embedding(words.ids[_VECTORS]).float()
+
+    def fold(self) -> None:
+        """Keep the vectors as bytes."""
+        if not self.learned:
+            self.embedding = _ByteTable(self.embedding.get_parameter("weight").float())
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, *args: Any) -> None:
+        # Format 1 has the vectors unrounded, and its model has learned from those.
+        if (stored := state_dict.get(f"{prefix}embedding.weight")) is not None and not self.learned:
+            self.embedding.to(stored.dtype)
+        super()._load_from_state_dict(state_dict, prefix, *args)
+
+
+class _ByteTable(nn.Module):
+    """Vectors as whole numbers from -127 to 127, times a power of two for each vector."""
+
+    integers: Tensor
+    exponents: Tensor
+
+    def __init__(self, table: Tensor) -> None:
+        super().__init__()
+        largest = table.abs().amax(dim=1, keepdim=True).clamp(min=1e-20)
+        exponents = (largest / 127).log2().ceil()
+        self.register_buffer("integers", (table / 2**exponents).round().to(torch.int8))
+        self.register_buffer("exponents", exponents.to(torch.int8))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.integers[ids].float() * 2 ** self.exponents[ids].float()

@@ -26,9 +26,14 @@ def padded(coder: WordCoder, texts: Sequence[str]) -> np.ndarray:
     return coder.character_ids("".join(t.ljust(width, "\0") for t in texts)).reshape(-1, width)
 
 
+def step_limits(lengths: Tensor) -> Tensor:
+    """For forms of these lengths, after how many steps a lemma that has not ended is given up."""
+    return 3 * lengths + 16
+
+
 def write_greedily(coder: WordCoder, words: LemmaInput, step: Step) -> Guesses:
-    """A lemma that has not ended at three times its form's length, and 16 more, is given up."""
-    limits = 3 * words.spelling.lengths + 16
+    """Write each lemma by taking the likeliest symbol of every `step`."""
+    limits = step_limits(words.spelling.lengths)
     active = torch.arange(len(limits), device=limits.device)
     symbols = torch.full_like(active, END)
     written = active.new_full((len(limits), int(limits.max())), END)
