@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,7 +88,12 @@ def read_sweep(path: str, overrides: str, sources: experiment.Sources) -> Sweep:
         space = [read_dimension(key, spec) for key, spec in sorted(fields["space"].items())]
     except JointUDError as error:
         raise JointUDError(f"{path}: {error}") from error
-    config = experiment.with_sources(fields["experiment"], sources)
+    chosen = {
+        key.removeprefix("experiment."): value
+        for key, value in experiment.read_overrides(overrides).items()
+        if key.startswith("experiment.")
+    }
+    config = experiment.with_sources(fields["experiment"], sources, chosen)
     # With absolute paths, `best.jsonnet` trains from any folder.
     config = map_files(without_test_data(config), os.path.abspath)
     experiment.check(config)
@@ -108,13 +113,21 @@ def _check_fields(fields: Config) -> None:
         raise JointUDError("a sweep needs an `experiment` and a `space`")
     if unknown := sorted(fields.keys() - _DEFAULTS.keys() - {"experiment", "space"}):
         raise JointUDError(f"a sweep has no setting {unknown[0]}")
-    for name, allowed in (("metric", _METRICS), ("sampler", ("grid", "random", "tpe"))):
+    metrics = (*_METRICS, *_added_metrics(fields["experiment"]))
+    for name, allowed in (("metric", metrics), ("sampler", ("grid", "random", "tpe"))):
         if fields[name] not in allowed:
             raise JointUDError(f"{name} is one of {', '.join(allowed)}, not {fields[name]}")
     for name in ("seeds", "trials", "prune_after"):
         value = fields[name]
         if not (isinstance(value, int) and value > 0) and (value is not None or name == "seeds"):
             raise JointUDError(f"{name} must be a positive number")
+
+
+def _added_metrics(config: Config) -> Iterator[str]:
+    """The score and the loss of each task that an experiment adds to the usual columns."""
+    for name, task in ((config.get("model") or {}).get("tasks") or {}).items():
+        if isinstance(task, dict):
+            yield from (task.get("key", name), f"{task.get('key', name)}_loss")
 
 
 def _check_dimension(path: str, config: Config, dimension: Dimension) -> None:

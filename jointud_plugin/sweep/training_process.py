@@ -22,12 +22,14 @@ from jointud_plugin.sweep.jobs import Job, Resources
 from jointud_plugin.training import run
 from jointud_plugin.training.devices import pick_device
 from jointud_plugin.training.experiment import Config
+from jointud_plugin.training.failures import NO_ROOM
+from jointud_plugin.training.history import read_history
 
 Metrics = dict[str, Any]
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.5
 _PRELOADED = [__name__, "jointud_plugin.export.graphs", "jointud_plugin.training.report"]
-_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ESTALE)
+_DISK_ERRORS = (*NO_ROOM, errno.EROFS, errno.EIO, errno.ESTALE)
 _DISK_MESSAGES = (
     *map(os.strerror, _DISK_ERRORS),
     # `torch.save` has only its own words for a write that fails.
@@ -80,7 +82,7 @@ def train_watched(
             finished = process.exitcode is not None
             if job.stopping.is_set():
                 raise Interrupted
-            while metrics := _read(folder / f"metrics_epoch_{epoch}.json"):
+            for metrics in read_history(folder)[epoch:]:
                 on_epoch(metrics)
                 epoch += 1
     finally:
@@ -91,14 +93,7 @@ def train_watched(
         with suppress(EOFError):
             raise TrainingFailed(reasons.recv())
         raise TrainingFailed(f"the training process ended with status {process.exitcode}")
-    return _read(folder / "metrics.json")
-
-
-def _read(path: Path) -> Metrics:
-    """Empty until the file has been written to its end."""
-    with suppress(FileNotFoundError, ValueError):
-        return json.loads(path.read_bytes())
-    return {}
+    return json.loads((folder / "metrics.json").read_bytes())
 
 
 def _train(config: Config, folder: Path, resources: Resources, reasons: Connection) -> None:

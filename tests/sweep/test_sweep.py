@@ -1,17 +1,21 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 import pytest
-from helpers import BIN, DEMO, EXPERIMENTS, FIXTURES, QUICK, allennlp, same_weights, write
+from helpers import BIN, DEMO, EXPERIMENTS, FIXTURES, QUICK, TEST, allennlp, same_weights, write
 
 from jointud_plugin import Annotator
+from jointud_plugin.errors import JointUDError
 from jointud_plugin.sweep.definition import read_sweep
+from jointud_plugin.sweep.folders import claim_folder
 from jointud_plugin.sweep.results import write_table
 from jointud_plugin.training.experiment import Sources, overridden, read_jsonnet
 
@@ -155,3 +159,19 @@ def test_two_workers_share_a_study_in_postgresql(tmp_path):
         file.read_bytes() for folder in folders for file in folder.rglob("*") if file.is_file()
     ]
     assert not any(password in content for content in logs + written)
+
+
+def test_a_sweep_takes_several_treebanks_and_a_teacher(tmp_path, model):
+    path = str(sweep_file(tmp_path, {"model.encoder.dropout": {"choices": [0.4]}}))
+    text = shutil.copy(FIXTURES / "sample.txt", tmp_path)
+    sources = Sources([str(FIXTURES), os.path.relpath(TEST)], teacher=[str(model)], text=[text])
+    sweep = read_sweep(path, '{"experiment.trainer.num_epochs": 3}', sources)
+    config = sweep.config({"model.encoder.dropout": "0.4"}, 0)
+    assert config["train_data_path"]["treebanks"][1]["data"] == str(TEST)
+    # Teaching has values of its own for these two.
+    assert (config["model"]["encoder"]["dropout"], config["trainer"]["num_epochs"]) == (0.4, 3)
+
+    claim_folder(tmp_path / "out", "sweep", sweep.name, sweep.experiment)
+    write(Path(text), "En annan text med samma namn.")
+    with pytest.raises(JointUDError, match="other settings or data"):
+        claim_folder(tmp_path / "out", "sweep", sweep.name, sweep.experiment)

@@ -55,7 +55,7 @@ def _sweep(args: argparse.Namespace) -> None:
     sweep = read_sweep(args.sweep, args.overrides, sources(args))
     folder = Path(args.serialization_dir or Path("runs", sweep.name))
     total = sweep.total(args.trials)
-    claim_folder(folder, "sweep", sweep.name)
+    claim_folder(folder, "sweep", sweep.name, sweep.experiment)
     with storage.plain_storage_errors(args.storage):
         study = storage.open_study(folder, args.storage, sweep)
         say(f"Sweeping in {folder}, to a total of {total} trials.")

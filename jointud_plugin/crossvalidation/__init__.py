@@ -1,0 +1,1 @@
+"""Scoring a treebank with models that never saw its sentences, and finding its errors."""
