@@ -1,0 +1,1 @@
+"""The web server with its front page, and the spaCy component."""
