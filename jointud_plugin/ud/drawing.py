@@ -40,6 +40,8 @@ _LEVEL_HEIGHT = 22
 _WORD_GAP = 14
 _MARGIN = 6
 _CORNER = 8
+_LABEL_REACH = 120
+"""A long arc has its label this near its dependent, so that the two are on the screen together."""
 _BESIDE_ARROW = 7
 """Arcs leave a word this far from its middle, where the arc from its own head arrives."""
 
@@ -189,7 +191,9 @@ def _draw_arc(
         style += ' stroke-dasharray="4 3"'
     elif not marked:
         style += ' stroke-opacity=".6"'
-    label = _draw_value(word, DEPREL, doubts, marked, (start + end) // 2, top - 4)
+    reach = max(_LABEL_REACH, _width(word, DEPREL))
+    label_x = min(max((start + end) // 2, end - reach), end + reach)
+    label = _draw_value(word, DEPREL, doubts, marked, label_x, top - 4)
     return (
         f'<g class="{"arc marked" if marked else "arc"}">'
         f'<path d="{path}V{floor - 6}" fill="none" stroke="{colour}"{style}/>'
