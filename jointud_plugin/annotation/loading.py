@@ -7,6 +7,7 @@ from jointud_plugin import archive
 from jointud_plugin.annotation.graphs import GraphNetwork, graph_names
 from jointud_plugin.annotation.network import Network
 from jointud_plugin.coding.graph import Graph
+from jointud_plugin.encoders import open_encoder
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.tasks.scheme import Scheme
 from jointud_plugin.ud.files import PathLike
@@ -20,9 +21,11 @@ def graph_network(files: archive.Files) -> GraphNetwork | None:
     if archive.SCHEME not in files:
         return None
     scheme = Scheme.from_json(files[archive.SCHEME])
-    return GraphNetwork(
-        scheme, {name: Graph(files[f"{name}.onnx"]) for name in graph_names(scheme)}
-    )
+    graphs = {name: Graph(files[f"{name}.onnx"]) for name in graph_names(scheme)}
+    encoder = open_encoder(files)
+    if "features" in graphs["sentences"].inputs and not encoder:
+        raise ValueError("its encoder is missing")
+    return GraphNetwork(scheme, graphs, encoder)
 
 
 def open_network(path: PathLike) -> tuple[Network, archive.Files]:

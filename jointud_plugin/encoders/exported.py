@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from jointud_plugin.coding.batches import Batch
+from jointud_plugin.coding.graph import Graph
 from jointud_plugin.encoders import GRAPH, PIECES, SETTINGS, TOKENIZER
 from jointud_plugin.encoders.pieces import Framing, WindowCutter
 from jointud_plugin.encoders.pooling import pool
@@ -42,14 +42,7 @@ class ExportedEncoder:
             return tokenizer.encode([word], is_pretokenized=True, add_special_tokens=False).ids
 
         self._cutter = WindowCutter(tokenize, Framing(**settings["framing"]))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            files[GRAPH], options, ["CPUExecutionProvider"]
-        )
+        self._graph = Graph(files[GRAPH])
 
     def __call__(self, sentences: Batch) -> np.ndarray:
         """(N, poolings * layers, dim), for the N words of all the sentences end to end."""
@@ -76,4 +69,4 @@ class ExportedEncoder:
             "positions": np.concatenate([np.arange(length) for length in lengths]),
             "lengths": lengths,
         }
-        return self._session.run(["states"], inputs)[0]
+        return self._graph(inputs)["states"]

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
-from helpers import DEV, QUICK, TRAIN, annotated, build, train, weights
+from helpers import DEV, QUICK, TRAIN, annotated, build, conllu, repack, rows, train, weights, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from transformers import AutoConfig, AutoModel, BertTokenizer
 
 from jointud_plugin import Annotator, JointUDError, archive, encoders
+from jointud_plugin.archival import load_model
 from jointud_plugin.dataset_reader import TreebankReader
 from jointud_plugin.modules.huggingface import exporting
 from jointud_plugin.modules.huggingface.exporting import export_encoder
@@ -192,7 +193,7 @@ def test_the_hub_is_asked_only_for_files_and_only_once(hub_requests, monkeypatch
 
 def test_without_int8_the_archive_names_its_encoder(encoder, tmp_path):
     train(run := tmp_path / "run", **QUICK, **embedder(encoder, int8=False))
-    assert encoders.GRAPH not in archive.read_folder(run)
+    assert encoders.GRAPH not in archive.own_files(archive.read_archive(run))
     assert not any("attention" in name for name in weights(run))
     assert annotated(Annotator.load(run), DEV) == annotated(Annotator.load(run, batch_size=1), DEV)
     save_encoder(encoder, seed=1)
@@ -201,3 +202,29 @@ def test_without_int8_the_archive_names_its_encoder(encoder, tmp_path):
     shutil.rmtree(encoder)
     with pytest.raises(JointUDError, match="needs the encoder .*bert"):
         Annotator.load(run)
+
+
+def test_a_frozen_encoder_travels_in_the_archive(encoder, tmp_path):
+    train(run := tmp_path / "run", **QUICK, **embedder(encoder, pooling=["first", "last"]))
+    shutil.rmtree(encoder)
+    annotator = Annotator.load(run)
+    long = write(tmp_path / "long.conllu", conllu(", ".join(["hunden", "\u200b"] * 40)))
+    assert all(row[3] != "_" for row in rows(annotated(annotator, long)))
+    assert annotated(annotator, DEV) == annotated(Annotator.load(run, batch_size=1), DEV)
+    features = load_model(run).network.sentence_embedder.features(SENTENCES)
+    assert np.array_equal(features, annotator.network.encoder(SENTENCES))
+    for member in encoders.MEMBERS:
+        broken = repack(run / "model.tar.gz", tmp_path / "a.tar.gz", **{f"jointud/{member}": None})
+        with pytest.raises(JointUDError, match="damaged"):
+            Annotator.load(broken)
+
+
+def test_a_fine_tuned_encoder_changes_and_travels_in_the_archive(encoder, tmp_path):
+    train(run := tmp_path / "run", **QUICK, **embedder(encoder, fine_tune=True))
+    with torch.no_grad():
+        before = in_torch(encoder, [1, 2])(SENTENCES).numpy()
+        shutil.rmtree(encoder)
+        tuned = load_model(run).network.sentence_embedder.features(SENTENCES).numpy()
+    exported = Annotator.load(run).network.encoder(SENTENCES)
+    assert (exported - tuned).std() < 0.5 * (before - tuned).std()
+    assert Annotator.load(run).annotate(["Hunden", "sover"])[1]["upos"] != "_"

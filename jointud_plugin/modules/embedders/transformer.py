@@ -59,7 +59,8 @@ class TransformerEmbedder(SentenceEmbedder):
         self._int8 = int8
         self._sample: Batch = []
         folder = Path(serialization_dir, archive.FOLDER)
-        source = _source(folder, model_name, revision, layers, inventory.trained)
+        source = _pinned_source(folder, model_name, revision, layers, inventory.trained)
+        self._source, self._run = source, serialization_dir
         self.encoder: TorchEncoder | FrozenEncoder
         if fine_tune:
             self.encoder = _tunable(folder, source, self._poolings, inventory.trained)
@@ -94,9 +95,6 @@ class TransformerEmbedder(SentenceEmbedder):
         mixed = mixed - (self.mean * scale).reshape(by_pooling).sum(1)
         return self.projection(self.word_dropout(self.dropout(mixed.flatten(1))))
 
-    def forward(self, sentences: Batch) -> Tensor:
-        return self.project(self.features(sentences))
-
     @torch.no_grad()
     def prepare(self, sentences: Batch) -> None:
         """Compute a frozen encoder's features. The first call must have the training data."""
@@ -116,10 +114,14 @@ class TransformerEmbedder(SentenceEmbedder):
         """The archive members that run the encoder without torch; none if it needs torch."""
         if isinstance(self.encoder, FrozenEncoder):
             return self.encoder.files
-        return export_encoder(self.encoder, self._sample) if self._int8 else {}
+        if not self._int8 or not (files := export_encoder(self.encoder, self._sample)):
+            return {}
+        # Training is over, and the rest of the model is to be checked on what it will be given.
+        self.encoder = FrozenEncoder(self._source, self._poolings, self._run, files)
+        return files
 
 
-def _source(
+def _pinned_source(
     folder: Path, name: str, revision: str | None, layers: list[int] | None, trained: bool
 ) -> EncoderSource:
     """The encoder that a trained model has recorded, or else the one named, which is recorded."""
