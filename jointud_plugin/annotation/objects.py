@@ -38,7 +38,7 @@ def stream(work: Work, workers: int, items: Any, input_format: str) -> Iterator[
     def pieces() -> Iterator[Piece]:
         for item in items:
             if isinstance(item, str):
-                yield from _pieces_of(work, item, Opening(Origin(input_format), {}))
+                yield from string_pieces(work, item, Opening(Origin(input_format), {}))
             else:
                 sentence = from_item(item, input_format)
                 originals.append(item)
@@ -68,7 +68,7 @@ def documents(
             name = one_line(document.id)
             prefix = name and sentence_prefix(unique(name))
             origin = Origin(input_format, name or None, prefix, is_alone=False)
-            yield from _pieces_of(
+            yield from string_pieces(
                 work, document.text, Opening(origin, document.metadata, None, place)
             )
 
@@ -102,7 +102,8 @@ def _as_document(item: Any, text_field: str, place: str) -> Document:
     raise ArgumentError(f"{place}: expected text, not {type(wrong).__name__}{hint}")
 
 
-def _pieces_of(work: Work, text: str, opening: Opening) -> Iterator[Piece]:
+def string_pieces(work: Work, text: str, opening: Opening) -> Iterator[Piece]:
+    """The pieces of a text that a caller has in memory, which is checked as a file is."""
     work.splitter.check(opening.origin.input_format)
     return text_pieces(checked(in_chunks(text), opening.place), opening)
 

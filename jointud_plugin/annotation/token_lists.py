@@ -100,6 +100,17 @@ def updated(tokens: TokenList, sentence: Sentence) -> TokenList:
     return DrawnTokenList(copies, Metadata(tokens.metadata), tokens.default_fields)
 
 
+def apply_tokens(sentence: Sentence, tokens: Sequence[Mapping[str, Any]]) -> None:
+    """Write into `sentence` what has been changed in the tokens that `to_token_list` gave."""
+    rows = [row for row in sentence.rows if len(row) > 1]
+    if len(rows) != len(tokens):
+        raise JointUDError('to add or remove tokens, edit "conllu" and not "sentences"')
+    for row, token in zip(rows, tokens, strict=True):
+        for index, (column, before) in enumerate(_token(row).items()):
+            if token.get(column, before) != before:
+                row[index] = serialize_field(token[column]) or "_"
+
+
 def _words(tokens: Sequence[Token]) -> list[Token]:
     return [token for token in tokens if not isinstance(token.get("id"), tuple)]
 

@@ -1,15 +1,16 @@
 """Putting annotated pieces together again as the text of documents."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from jointud_plugin.documents.formats import OutputFormat, output_format
 from jointud_plugin.documents.identity import NUMBER, Numbering
-from jointud_plugin.documents.offsets import offsets_of
 from jointud_plugin.documents.pieces import CLOSING, IDLE, Opening, Origin, Part, Piece, SourceEnd
 from jointud_plugin.documents.reading import conllu_pieces
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.segmentation.passages import TextPassage
+from jointud_plugin.ud.files import in_chunks
 from jointud_plugin.ud.sentences import Passage, Sentence
 
 _NUMBER = NUMBER.encode()
@@ -94,20 +95,19 @@ def without_faults(items: Iterable[Block | SourceEnd]) -> Iterator[Block]:
             raise item.fault
 
 
-def format_sentences(sentences: Iterable[Sentence], format_name: str, header: bool = True) -> str:
-    """Annotated sentences as a whole file of `conllu`, `jsonl`, `tsv` or `vertical`."""
-    sentences = list(sentences)
-    conllu = "".join(map(str, sentences))
-    if format_name == "conllu":
-        return conllu
-    has_offsets = any(offsets_of(token) for s in sentences[:1] for token, _ in s.tokens())
-    writer = output_format(format_name, has_offsets)
+def convert_conllu(chunks: Iterable[str], format_name: str, offsets: bool = False) -> Iterator[str]:
+    """Annotated CoNLL-U, given in any pieces, as a file of an output format, lazily.
+
+    offsets: the input has `TokenRange`, and the output should have a place for it.
+    """
+    writer = output_format(format_name, offsets)
 
     def rendered(piece: Piece) -> tuple[Piece, Block | None]:
         if isinstance(piece, Part) and isinstance(piece.content, Passage):
             return piece, render(list(piece.content.sentences()), piece.origin, writer)
         return piece, None
 
-    blocks = without_faults(assemble(map(rendered, conllu_pieces([conllu], "<output>")), writer))
-    body = b"".join(b"".join(block.sentences) for block in blocks).decode()
-    return writer.header() + body if header else body
+    yield writer.header()
+    pieces = conllu_pieces(chain.from_iterable(map(in_chunks, chunks)), "<output>")
+    for block in without_faults(assemble(map(rendered, pieces), writer)):
+        yield b"".join(block.sentences).decode()

@@ -181,3 +181,10 @@ def test_confidence_is_added_once_and_is_lower_for_errors(model, annotator, tmp_
         by_outcome[row[6] == gold[6]].append(float(notes["HeadProb"]))
     right, wrong = (sum(values) / len(values) for values in by_outcome.values())
     assert right > wrong + 0.1
+
+
+def test_white_space_gives_output_that_can_be_read_or_is_refused(annotator, tmp_path):
+    output = annotated(annotator, write(tmp_path / "f.txt", "Hej." + " " * 400_000))
+    assert annotated(annotator, write(tmp_path / "f.conllu", output)) == output
+    with pytest.raises(JointUDError, match="f.txt:1: more white space"):
+        annotated(annotator, write(tmp_path / "f.txt", "Hej." + " " * 2_000_000))

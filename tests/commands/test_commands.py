@@ -8,7 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from helpers import BIN, DEV, FIXTURES, TEST, TRAIN, allennlp, annotated, command, write
+import torch
+from helpers import BIN, DEV, FIXTURES, TEST, TRAIN, allennlp, annotated, command, weights, write
 
 from jointud_plugin import Annotator
 from jointud_plugin.annotation.streams import WINDOW_ROWS
@@ -44,8 +45,9 @@ def test_predict_takes_the_annotate_options_and_allennlps_own(model, tmp_path):
     assert output.read_text("utf-8") == annotated(
         Annotator.load(model, confidence=True), text, "lines"
     )
-    weights = ["--weights-file", model.parent / "best.th", "-o", '{"model.agreement": 0}']
-    assert allennlp("predict", model, DEV, "--output-file", output, *weights).returncode == 0
+    torch.save(weights(model.parent), tmp_path / "w.th")
+    changes = ["--weights-file", tmp_path / "w.th", "-o", '{"model.agreement": 0}']
+    assert allennlp("predict", model, DEV, "--output-file", output, *changes).returncode == 0
 
 
 def test_annotate_starts_without_torch(model):

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import tracemalloc
 from unittest import mock
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from jointud_plugin import JointUDError
 from jointud_plugin.ud.examples import read_gold
-from jointud_plugin.ud.sentences import parse_sentences, read_sentences
+from jointud_plugin.ud.sentences import cut_passages, parse_sentences, read_sentences
 
 TWO = "# text = Här bor vi\n" + conllu("Här, bor, vi", "Ja")
 CELL = st.text(st.characters(exclude_characters="\t\n\r\0", codec="utf-8"), min_size=1, max_size=5)
@@ -135,3 +136,18 @@ def test_gaps_differ_from_real_underscores(tmp_path):
     assert example.xpos == ["_"] * 4
     assert example.feats == ["_", "A=1|b=2", "_", "_"]
     assert example.head == [-1, -1, 0, 3]
+
+
+def test_other_columns_than_conllus_are_refused(tmp_path):
+    columns = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+    text = f"# global.columns = {columns}\n{conllu('Hej')}"
+    assert "".join(map(str, read_sentences(write(tmp_path / "f", text)))) == text
+    with pytest.raises(JointUDError, match="f:1: CoNLL-U Plus"):
+        list(read_sentences(write(tmp_path / "f", text.replace("XPOS", "NER"))))
+
+
+def test_a_sentence_of_many_long_comments_is_refused_before_it_is_all_read():
+    comments = itertools.repeat(f"# {'x' * 30_000}\n", 9999)
+    with pytest.raises(JointUDError, match="f:3: .* 10,000,000 characters"):
+        list(cut_passages(itertools.chain([conllu("Hej")], comments), "f"))
+    assert len(list(comments)) > 9000

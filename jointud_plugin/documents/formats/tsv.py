@@ -6,15 +6,19 @@ from jointud_plugin.documents.formats.base import OutputFormat, id_of
 from jointud_plugin.documents.pieces import Opening, Origin
 from jointud_plugin.ud.sentences import COLUMNS, Sentence
 
-_FORMULA = re.compile(r"""'*\s*[=+\-@](?!\d+(?:[.,]\d+)?$).*[\w"]""")
+_FORMULA = re.compile(r"""'*\s*[=+\-@](?!(?<=[+\-])\d+(?:[.,]\d+)?(?:[eE][+\-]?\d+)?$).*[\w"]""", re.DOTALL)
 """What a spreadsheet would compute. It leaves alone `-`, `->` and a signed number."""
 _MAY_NEED_ESCAPING = re.compile(r'''\t[\s=+\-@']|"''')
 
 
+def defuse_formula(cell: str) -> str:
+    """`cell`, after an apostrophe if a spreadsheet would compute it."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
 def escape_cell(cell: str) -> str:
     """A cell that stays text: an apostrophe before a formula, and quotes as CSV has them."""
-    if _FORMULA.match(cell):
-        cell = "'" + cell
+    cell = defuse_formula(cell)
     return '"' + cell.replace('"', '""') + '"' if '"' in cell or "\t" in cell else cell
 
 
