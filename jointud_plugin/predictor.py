@@ -65,7 +65,9 @@ class JointUDPredictor(Predictor):
     def _predict(self, batch: list[JsonDict]) -> list[JsonDict]:
         pieces = (piece for inputs in batch for piece in self._pieces(inputs))
         outputs, document = [], []
-        for piece, result in processed(pieces, self.annotator.work.annotate, self.annotator.workers):
+        for piece, result in processed(
+            pieces, self.annotator.work.annotate, self.annotator.workers
+        ):
             document.append((piece, result))
             if piece is CLOSING:
                 sentences = [sentence for _, some in identified(document) for sentence in some]

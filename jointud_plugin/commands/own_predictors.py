@@ -107,6 +107,8 @@ class PredictorWork(Work):
             raise JointUDError('the predictor gives no "conllu", so it needs its own dump_line')
         sentences = sentences_from(outputs)
         if _takes_instances(self.predictor):  # An instance holds the words alone.
+            if not self.labeller.fill_gaps:
+                asked.blank(self.labeller.network.scheme.columns)
             sentences = [_with_values(asked, sentences)]
         comments = [
             [f"# {one_line(key)} = {one_line(value)}"]
@@ -120,14 +122,14 @@ class PredictorWork(Work):
 
 
 def _with_values(asked: Sentence, answers: list[Sentence]) -> Sentence:
-    """The sentence that was asked about, with the comments and the values of the answer."""
+    """The sentence that was asked about, with the answer's comments, and its values in the gaps."""
     words = [word for answer in answers for word in answer.words]
     if len(words) != len(asked.words):
         raise JointUDError(f"the predictor gives {len(words)} words for {len(asked.words)}")
     for word, answered in zip(asked.words, words, strict=True):
         notes = [note for note in (word[MISC], answered[MISC]) if note != "_"]
         pairs = zip(word[FORM:MISC], answered[FORM:MISC], strict=True)
-        word[FORM:] = [*(old if new == "_" else new for old, new in pairs), "|".join(notes) or "_"]
+        word[FORM:] = [*(new if old == "_" else old for old, new in pairs), "|".join(notes) or "_"]
     asked.rows[:0] = [[comment] for answer in answers for comment in answer.comments()]
     return asked
 

@@ -36,7 +36,12 @@ def predict(model, loaded, tmp_path, monkeypatch):
 
 def test_a_batch_is_one_call_of_the_network_and_equals_single_calls(loaded):
     predictor = JointUDPredictor(loaded, TreebankReader())
-    batch = [{"text": "Vi går.\n\nDe går."}, {"words": ["En", "katt"]}, {"text": ""}, {"text": "Hej"}]
+    batch = [
+        {"text": "Vi går.\n\nDe går."},
+        {"words": ["En", "katt"]},
+        {"text": ""},
+        {"text": "Hej"},
+    ]
     expected = list(map(predictor.predict_json, batch))
     assert [len(outputs["sentences"]) for outputs in expected] == [2, 1, 0, 1]
     network = predictor.annotator.network

@@ -162,7 +162,7 @@ def test_small_documents_are_batched_together_and_threads_change_nothing(
     texts = comments(DEV.read_text("utf-8"), "text")
     folder = tree(tmp_path, **{f"{n:02}.txt": f"{text}\n{text}" for n, text in enumerate(texts)})
     calls, score = [], annotator.network.score
-    monkeypatch.setattr(annotator.network, "score", lambda b: calls.append(b) or score(b))
+    monkeypatch.setattr(annotator.network, "score", lambda *a: calls.append(a) or score(*a))
     expected = "".join(annotator.annotate_files(folder, "lines", threads=1, offsets=True))
     assert len(calls) == 1 and len(rows(expected)) > 300
     for name in ("WINDOW_ROWS", "_LEAST_ROWS", "_WORTH_SHARING"):

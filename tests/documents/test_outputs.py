@@ -37,7 +37,9 @@ def table(text):
 def test_the_table_reads_back_and_holds_no_formula(annotator, tmp_path):
     words = table(written(annotator, write(tmp_path / "=a.txt", AWKWARD), "tsv", "tokens"))
     assert list(words.form[:6]) == ["'=1+1", "'@SUM(A1)", "'-x", "''=a", "-", "-5"]
-    assert list(words.form.str.replace(r"^'(?='*[=+@-].*[\w\"])", "", regex=True)) == AWKWARD.split()
+    assert (
+        list(words.form.str.replace(r"^'(?='*[=+@-].*[\w\"])", "", regex=True)) == AWKWARD.split()
+    )
     assert set(words.doc_id) == {"'=a.txt"} and set(words.sent_id) == {"'=a.txt-1"}
     assert not any(re.match("[=+@-].*[a-zA-Z]", cell) for cell in words.to_numpy().flat)
     assert [defuse_formula(cell) for cell in ("-1e-05", "=5", "->")] == ["-1e-05", "'=5", "->"]
@@ -62,7 +64,9 @@ def test_jsonl_is_the_record_with_sentences_and_can_be_annotated_again(annotator
     assert result == record and [s["id"] for s in sentences][:2] == ["7-1", "7-2"]
     assert written(annotator, write(tmp_path / "f.jsonl", output), "jsonl") == output
     mine = write(tmp_path / "mine.jsonl", '{"text": "Hej", "sentences": 1}')
-    with pytest.raises(JointUDError, match="mine.jsonl:1: the field sentences would be overwritten"):
+    with pytest.raises(
+        JointUDError, match="mine.jsonl:1: the field sentences would be overwritten"
+    ):
         written(annotator, mine, "jsonl")
 
 
@@ -93,7 +97,22 @@ def test_conllu_keeps_its_documents_and_multiword_tokens_in_other_formats():
     assert "".join(convert_conllu([MULTIWORD], "conllu")) == MULTIWORD
 
 
-PIECES = ["Vi", "så", "a\u030a", ".", "🦦", "|", "\\s", "中", " ", "\xa0", "\t", "\r\n", "\r", "\n\n"]
+PIECES = [
+    "Vi",
+    "så",
+    "a\u030a",
+    ".",
+    "🦦",
+    "|",
+    "\\s",
+    "中",
+    " ",
+    "\xa0",
+    "\t",
+    "\r\n",
+    "\r",
+    "\n\n",
+]
 
 
 @settings(max_examples=40)

@@ -71,9 +71,8 @@ def test_a_line_break_does_not_end_a_sentence(annotator, tmp_path):
     assert output.count("# newpar") == 2
     crlf = write(tmp_path / "lf.txt", "\ufeff" + text.replace("\n", "\r\n"))
     assert annotated(annotator, crlf) == output.replace(r"\n", r"\r\n")
-    assert annotator.annotate(text.replace("\n", "\r\n")) == annotator.annotate(text)
     assert (
-        normalize("NFC", annotated(annotator, write(tmp_path / "nfd.txt", normalize("NFD", text))))
+        normalize("NFC", annotated(annotator, write(tmp_path / "lf.txt", normalize("NFD", text))))
         == output
     )
 

@@ -6,7 +6,12 @@ from allennlp.commands import Subcommand
 from allennlp.commands.predict import Predict
 
 from jointud_plugin.commands.annotating import add_annotate_options, corpus_of, write_corpus
-from jointud_plugin.commands.own_predictors import PredictorLines, has_own_analysis, has_own_lines, through_predictor
+from jointud_plugin.commands.own_predictors import (
+    PredictorLines,
+    has_own_analysis,
+    has_own_lines,
+    through_predictor,
+)
 from jointud_plugin.commands.subcommand import adapt, open_predictor
 from jointud_plugin.errors import JointUDError
 

@@ -6,7 +6,9 @@ from jointud_plugin.documents.formats.base import OutputFormat, id_of
 from jointud_plugin.documents.pieces import Opening, Origin
 from jointud_plugin.ud.sentences import COLUMNS, Sentence
 
-_FORMULA = re.compile(r"""'*\s*[=+\-@](?!(?<=[+\-])\d+(?:[.,]\d+)?(?:[eE][+\-]?\d+)?$).*[\w"]""", re.DOTALL)
+_FORMULA = re.compile(
+    r"""'*\s*[=+\-@](?!(?<=[+\-])\d+(?:[.,]\d+)?(?:[eE][+\-]?\d+)?$).*[\w"]""", re.DOTALL
+)
 """What a spreadsheet would compute. It leaves alone `-`, `->` and a signed number."""
 _MAY_NEED_ESCAPING = re.compile(r'''\t[\s=+\-@']|"''')
 
