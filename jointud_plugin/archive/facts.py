@@ -77,7 +77,11 @@ def describe(facts: Facts) -> list[tuple[str, str]]:
         lines.append(("Taught by", f"{', '.join(facts.teachers)} ({words})"))
     if facts.encoder:
         lines.append(("Encoder", facts.encoder))
-    scores = ", ".join(f"{name.upper()} {score:.2f}" for name, score in facts.dev_scores.items())
+    scores = ", ".join(
+        f"{name.upper()} {score:.2f}"
+        for name, score in facts.dev_scores.items()
+        if name != "accuracy"  # The mean of the others, by which the best epoch was chosen.
+    )
     lines += [
         ("Dev scores", f"{scores} (accuracy on gold tokens)" if scores else "not recorded"),
         ("Raw text", "yes" if facts.splits_text else "no: give it tokens, CoNLL-U or --udpipe"),
