@@ -4,6 +4,7 @@ No installer can resolve that release's own requirements, so it is bundled: see 
 """
 
 import hashlib
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -54,6 +55,8 @@ def unpack_allennlp() -> None:
         (UNPACKED / name).write_text(NOTICE + source, "utf-8")
 
 
+# setuptools would ship whatever an earlier build left there, deleted modules too.
+shutil.rmtree(Path("build", "lib"), ignore_errors=True)
 fetch_allennlp()
 unpack_allennlp()
 

@@ -8,6 +8,9 @@ from setuptools import find_packages, setup
 CHECKOUT = Path("..")
 PACKAGE = Path("jointud_plugin")
 
+# setuptools would ship whatever an earlier build left there, deleted modules too.
+shutil.rmtree(Path("build", "lib"), ignore_errors=True)
+
 # A source distribution can hold only what is under this folder, so the source is copied here.
 if not Path("PKG-INFO").exists():
     shutil.rmtree(PACKAGE, ignore_errors=True)
