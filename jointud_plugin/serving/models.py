@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -42,6 +42,12 @@ class ServedModel:
             for component, written in COLUMNS_OF_COMPONENT.items()
             if columns.intersection(written)
         ]
+
+    def in_style(self, treebank: str) -> "ServedModel":
+        """The model as it follows the conventions of `treebank`, if that is one of several."""
+        if len(self.treebanks) > 1 and treebank in self.annotator.network.scheme.styles:
+            return replace(self, annotator=self.annotator.with_options(style=treebank))
+        return self
 
 
 def load_models(arguments: Sequence[str], **options: Any) -> list[ServedModel]:
@@ -85,16 +91,13 @@ def choose_model(models: Sequence[ServedModel], wanted: str) -> ServedModel:
     for model in models:
         if wanted in ("", model.name):
             return model
-    known_as = [(model.name.lower(), model) for model in models] + [
-        (treebank.lower().removeprefix("ud_"), model)
-        for model in models
-        for treebank in model.treebanks
-    ]
+    known_as = [(model.name, model) for model in models]
+    known_as += [(treebank, model) for model in models for treebank in model.treebanks]
     plain = _UD_RELEASE.sub("", wanted[:200].lower())
     for start in [plain, *_language_names(plain)]:
         for name, model in known_as:
-            if f"{name}-".startswith(f"{start}-"):
-                return model
+            if f"{name.lower().removeprefix('ud_')}-".startswith(f"{start}-"):
+                return model.in_style(name)
     names = ", ".join(model.name for model in models)
     raise JointUDError(f"model: {wanted[:60]!r} is not served here; the models are {names}")
 

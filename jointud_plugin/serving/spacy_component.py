@@ -8,6 +8,7 @@ import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Optional
@@ -15,12 +16,13 @@ from typing import TYPE_CHECKING, Any, Optional
 import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.util import DummyTokenizer, minibatch
+from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.serving.spacy_docs import AlignedSentence, read_sentences, write_annotation
 from jointud_plugin.serving.spacy_tokens import Token, make_doc, segment
+from jointud_plugin.ud.sentences import Sentence
 
 if TYPE_CHECKING:
     from jointud_plugin.annotation.annotator import Annotator
@@ -88,13 +90,26 @@ class JointUDComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         """Annotate `docs` in place. The model gets the sentences of `batch_size` at a time."""
-        for batch in minibatch(docs, batch_size):
-            sentences_of_docs = list(map(self._sentences, batch))
-            sentences = (aligned.sentence for each in sentences_of_docs for aligned in each)
-            deque(self.annotator.label(sentences), maxlen=0)
-            for doc, doc_sentences in zip(batch, sentences_of_docs, strict=True):
-                write_annotation(doc, doc_sentences, self.annotator.columns)
+        docs = iter(docs)
+        while batch := self._annotate(islice(docs, batch_size)):
             yield from batch
+
+    def _annotate(self, docs: Iterable[Doc]) -> list[Doc]:
+        """Docs are read and written while the model's threads work on those between them."""
+        waiting: deque[tuple[Doc, list[AlignedSentence]]] = deque()
+
+        def sentences() -> Iterator[Sentence]:
+            for doc in docs:
+                waiting.append((doc, aligned := self._sentences(doc)))
+                yield from (each.sentence for each in aligned)
+
+        annotated, columns = [], self.annotator.columns
+        for sentence in self.annotator.label(sentences()):
+            doc, aligned = waiting[0]
+            if sentence is aligned[-1].sentence:  # Even an empty Doc has one.
+                write_annotation(*waiting.popleft(), columns)
+                annotated.append(doc)
+        return annotated
 
     def _sentences(self, doc: Doc) -> list[AlignedSentence]:
         if _MULTIWORD in doc.user_data:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from ufal import udpipe
 
 from jointud_plugin.errors import JointUDError
+from jointud_plugin.segmentation.layout import SPACE_RUN
 from jointud_plugin.ud.sentences import Sentence, parse_sentences
 
 INPUTS = ("horizontal", "vertical", "generic_tokenizer")
@@ -40,7 +41,13 @@ def write(conllu: Iterable[str], output_format: str) -> Iterator[str]:
 
 def _with_udpipe_escapes(note: re.Match[str]) -> str:
     """UDPipe writes a space such as U+00A0 as it is, and would not understand our `\\u00A0`."""
-    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else escape[0], note[0])
+    return _ESCAPE.sub(_as_written, note[0])
+
+
+def _as_written(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16)) if escape[1] else ""
+    is_space = SPACE_RUN.match(character) and character not in "\t\r\n"
+    return character if is_space else escape[0]
 
 
 def _sentences(reader: udpipe.InputFormat) -> Iterator[udpipe.Sentence]:

@@ -141,6 +141,7 @@ def test_spacing_and_ranges_are_those_of_the_text_as_sent(client):
         ("a b\n\nc", {"input": "horizontal", "output": "vertical=paragraphs"}, "a\nb\n\n\nc\n\n"),
         ("Hej, du.", {"input": "generic_tokenizer", "output": "horizontal"}, "Hej , du .\n"),
         (" \n", ALL_STEPS, ""),
+        (conllu(r"a _ _ _ _ _ _ _ SpacesAfter=\uD800"), {"output": "plaintext"}, r"a\uD800"),
     ],
 )
 def test_formats(client, data, parameters, expected):
@@ -219,6 +220,13 @@ def test_models_answer_to_udpipes_names(wanted, name):
         ServedModel("c", None, ["UD_Ancient_Greek-PROIEL"]),
     ]
     assert choose_model(models, wanted).name == name
+
+
+def test_a_treebanks_name_chooses_its_style(model):
+    annotator, treebanks = Annotator.load(model), ["Swedish-LinES", "Swedish-Talbanken"]
+    annotator.network.scheme.styles[:] = treebanks
+    chosen = choose_model([ServedModel("both", annotator, treebanks)], "swedish-talbanken-ud-2.12")
+    assert (chosen.name, chosen.annotator.options["style"]) == ("both", "Swedish-Talbanken")
 
 
 def test_two_models_of_one_name_are_refused():
