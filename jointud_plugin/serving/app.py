@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -80,7 +81,7 @@ def _add_routes(app: FastAPI, models: Sequence[ServedModel]) -> None:
     model_list = ModelList(
         models={model.name: model.components for model in models}, default_model=models[0].name
     )
-    annotating = {"response_model": Processed, "responses": REFUSALS}
+    annotating: dict[str, Any] = {"response_model": Processed, "responses": REFUSALS}
 
     @app.post("/process", openapi_extra=in_form(PROCESS_PARAMETERS), **annotating)
     @app.get("/process", openapi_extra=in_query(PROCESS_PARAMETERS), **annotating)

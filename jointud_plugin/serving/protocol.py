@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from jointud_plugin.annotation.annotator import Annotator
-from jointud_plugin.documents.writing import format_sentences
+from jointud_plugin.documents.writing import convert_conllu
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.serving import udpipe_formats
 from jointud_plugin.serving.admission import Job
@@ -155,7 +155,7 @@ def _written(
     name = output_format.partition("=")[0]
     _check_choice("output", name, OUTPUTS)
     if name == "tsv":
-        yield format_sentences(sentences_of("".join(conllu), "data"), name)
+        yield from convert_conllu(conllu, name, "ranges" in parameters.get("tokenizer", ""))
     elif output_format not in ("conllu", "conllu=v2"):
         yield from udpipe_formats.write(conllu, output_format)
     elif first := next(conllu, ""):  # Comments without a sentence would not be CoNLL-U.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import numpy as np
 from spacy.parts_of_speech import IDS as POS_IDS
@@ -103,7 +104,8 @@ def write_annotation(doc: Doc, sentences: list[AlignedSentence], columns: Sequen
         opens = np.full(len(doc), -1)
         opens[[aligned.start for aligned in sentences]] = 1
         values["SENT_START"] = opens.astype(np.uint64)
-    doc.from_array(list(values), np.column_stack(list(values.values())))
+    table: Any = np.column_stack(list(values.values()))
+    doc.from_array(list(values), table)
 
 
 def _word_of_token(doc: Doc, aligned: AlignedSentence) -> dict[int, Row]:

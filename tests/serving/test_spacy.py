@@ -12,7 +12,6 @@ from spacy.tokens import Doc, DocBin
 
 from jointud_plugin.segmentation.protocol import Segments
 from jointud_plugin.segmentation.splitter import Splitter
-from jointud_plugin.serving import spacy_component  # noqa: F401 (for a checkout not installed)
 from jointud_plugin.serving.spacy_docs import read_sentences, write_annotation
 from jointud_plugin.ud.sentences import COLUMNS, parse_sentences
 
