@@ -35,4 +35,4 @@ def _count(args: argparse.Namespace) -> None:
     config = experiment.with_sources(config, sources(args))
     loader = data_loaders_from_params(Params(config), validation=False, test=False)["train"]
     lengths = [len(instance["sentences"].metadata) for instance in loader.iter_instances()]
-    print(f"The training data has {len(lengths)} instances (sentences) and {sum(lengths)} words.")
+    print(f"The treebank data has {len(lengths)} instances (sentences) and {sum(lengths)} words.")

@@ -14,7 +14,6 @@ from jointud_plugin.commands.subcommand import adapt
 from jointud_plugin.commands.subcommands.train import add_source_options, sources
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.training import experiment
-from jointud_plugin.training.devices import pick_device
 
 _PLOT = "lr-losses.png"
 _FEWEST_BATCHES = 11
@@ -50,7 +49,8 @@ def _find_learning_rate(args: argparse.Namespace) -> None:
     if not 0 < args.start_lr < args.end_lr:
         raise JointUDError("--start-lr must be above 0, and --end-lr above it")
     config = experiment.read_jsonnet(args.param_path, args.overrides)
-    config = experiment.with_sources(config, sources(args))
+    chosen = experiment.read_overrides(args.overrides)
+    config = experiment.with_sources(config, sources(args), chosen)
     experiment.check(config)
     plot.parent.mkdir(parents=True, exist_ok=True)
     rates, losses = _search(config, args)
@@ -68,8 +68,7 @@ def _search(config: experiment.Config, args: argparse.Namespace) -> tuple[list[f
     settings = {
         key: value for key, value in config.items() if key not in experiment.READ_BY_ALLENNLP
     }
-    device = pick_device(settings["trainer"].get("cuda_device"))
-    settings["trainer"] |= {"cuda_device": device, "callbacks": []}
+    settings["trainer"]["callbacks"] = []
     with tempfile.TemporaryDirectory() as folder:
         training = TrainModel.from_params(Params(settings), serialization_dir=folder, local_rank=0)
         return find_learning_rate.search_learning_rate(
