@@ -11,10 +11,13 @@ from allennlp.models import Model
 from helpers import DEMO, conllu, fit
 
 from jointud_plugin import JointUDError
+from jointud_plugin.annotation.graphs import GraphNetwork
 from jointud_plugin.annotation.labeller import Labeller
 from jointud_plugin.annotation.loading import graph_network
 from jointud_plugin.dataset_reader import SentenceField
 from jointud_plugin.export.files import exported_files
+from jointud_plugin.tasks.base import KINDS
+from jointud_plugin.tasks.misc import MiscTask
 from jointud_plugin.tasks.scheme import Scheme
 from jointud_plugin.training.experiment import overridden, read_jsonnet
 from jointud_plugin.training.warm_start import ContinuedVocabulary, copy_weights
@@ -103,11 +106,21 @@ def test_a_wrong_key_is_refused(keys, message):
         build(examples(NAMES), **{"model.tasks": tasks})
 
 
-def test_a_task_from_another_package_is_asked_for_by_name(entities):
+def test_a_users_own_task_decodes_once_it_is_imported(entities, monkeypatch):
     fields = json.loads(entities[2].scheme.to_json())
-    fields["tasks"][-1][0] = "metaphors"
-    with pytest.raises(JointUDError, match="metaphors.*--include-package"):
+    fields["tasks"][-1][0] = "quiet"
+    with pytest.raises(JointUDError, match="quiet.*--include-package"):
         Scheme.from_json(json.dumps(fields))
+    monkeypatch.setitem(KINDS, "quiet", None)  # So that it is forgotten afterwards.
+
+    class Quiet(MiscTask):
+        kind = "quiet"
+
+        def finish(self, analysis, batches):
+            analysis.values[self.name] = [value.lower() for value in analysis.values[self.name]]
+
+    network = GraphNetwork(Scheme.from_json(json.dumps(fields)), entities[2].graphs)
+    assert label(network, conllu("se, Lund"), MISC) == ["_", "NER=loc"]
 
 
 def test_probabilities_go_with_the_values_that_they_were_for(entities):
