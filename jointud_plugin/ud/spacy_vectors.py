@@ -13,6 +13,8 @@ from jointud_plugin.errors import JointUDError
 _LENGTH = 5.0
 """About that of fastText's Wikipedia vectors, which the networks' settings suit. Those of spaCy's
 pipelines differ tenfold, from one pipeline to the next and between common and rare words."""
+_BATCH = 200
+"""floret holds the vectors of all a batch's pieces at once."""
 
 
 def pipeline_vocabulary(source: str) -> Path | None:
@@ -57,9 +59,8 @@ def read_pipeline_vectors(
     is_floret = table.mode == "floret"
     if is_floret:  # It builds any word's vector from its pieces, and lists no words.
         forms = [*sorted(wanted), *sorted(filter(str.isalpha, strings), key=len)]
-    else:  # The rows go from common words to rare ones.
-        keys = sorted(table.key2row, key=table.key2row.__getitem__)
-        forms = [strings[key] for key in keys if key in strings]
+    else:  # The keys go from common words to rare ones. The rows need not.
+        forms = [strings[key] for key in table.key2row if key in strings]
 
     form_of: dict[str, str] = {}
     others = 0
@@ -72,7 +73,9 @@ def read_pipeline_vectors(
             others += word not in wanted
     if not form_of:
         return {}
-    vectors = np.asarray(table.get_batch(list(form_of.values())), dtype=np.float32)
+    chosen = list(form_of.values())
+    batches = (chosen[start : start + _BATCH] for start in range(0, len(chosen), _BATCH))
+    vectors = np.concatenate([table.get_batch(batch) for batch in batches], dtype=np.float32)
     lengths = np.linalg.norm(vectors, axis=1)
     rows = zip(form_of, vectors, lengths, strict=True)
     return {word: vector * (_LENGTH / length) for word, vector, length in rows if length}

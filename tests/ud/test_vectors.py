@@ -54,7 +54,9 @@ def pipeline(folder, vectors):
 
 def test_an_installed_pipeline_gives_lower_case_vectors_of_one_length(tmp_path, monkeypatch):
     rows = np.array([[1, 0], [0, 40], [0.3, 0.4], [2, 0], [0, 0]], dtype=np.float32)
-    table = Vectors(data=rows, keys=["Hund", "hund", "Oslo", "katt", "noll"])
+    table = Vectors(data=rows)
+    for word, row in {"Hund": 3, "hund": 1, "Oslo": 2, "katt": 0, "noll": 4}.items():
+        table.add(word, row=row)
     pipeline(tmp_path / "xx_tiny" / "xx_tiny-1.0", table)
     write(tmp_path / "xx_tiny" / "__init__.py", "raise AssertionError('it need not run')")
     monkeypatch.syspath_prepend(tmp_path)
