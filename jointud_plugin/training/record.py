@@ -1,10 +1,12 @@
 """What a model was trained on and how well it did, for its archive and its model card."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path, PurePath
 from typing import Any
 
 from jointud_plugin import archive
+from jointud_plugin.archive.facts import Facts
 from jointud_plugin.training.mixture import by_treebank
 from jointud_plugin.training.teaching.course import Course
 from jointud_plugin.ud.examples import Example
@@ -43,6 +45,13 @@ def training_record(
         },
         "columns": list(columns),
     }
+
+
+def inherit(record: dict[str, Any], parent: Facts) -> None:
+    """Add what the model of `--from-model` learned from: its words and its terms carry over."""
+    for key, entries in ("treebanks", map(asdict, parent.treebanks)), ("teachers", parent.teachers):
+        record[key] += [entry for entry in entries if entry not in record[key]]
+    record["model_labelled_words"] += parent.model_labelled_words
 
 
 def _teacher_name(teacher: str) -> str:

@@ -11,12 +11,13 @@ from allennlp.common.util import is_global_primary
 from allennlp.data import DataLoader
 
 from jointud_plugin import archive
+from jointud_plugin.archive.facts import Facts, read_facts
 from jointud_plugin.console import say
 from jointud_plugin.training import optimization, progress, tensorboard, trainer  # noqa: F401
 from jointud_plugin.training.devices import pick_device
 from jointud_plugin.training.folder import write_manifest
 from jointud_plugin.training.mixture import SIZE_EXPONENT, first_words, sampled_sizes
-from jointud_plugin.training.record import training_record
+from jointud_plugin.training.record import inherit, training_record
 from jointud_plugin.training.segmenters.base import SegmenterTraining
 from jointud_plugin.training.segmenters.choice import segmenter_training
 from jointud_plugin.training.teaching.course import Course
@@ -41,6 +42,8 @@ class JointUDTraining(TrainModel):
     _data: tuple[DataPath, DataPath | None]
     _int8: bool
     _course: Course | None
+    _parent: Facts | None = None
+    """The model that this one continues from."""
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "JointUDTraining":
@@ -59,6 +62,7 @@ class JointUDTraining(TrainModel):
         training._segmenter, training._int8, training._data = segmenter, int8, tuple(data)
         if from_model:
             copy_weights(from_model, training.model)
+            training._parent = read_facts(from_model)
         return training
 
     def run(self) -> dict[str, Any]:
@@ -95,6 +99,8 @@ class JointUDTraining(TrainModel):
         files = exported_files(network, *samples, self._int8)
         columns = network.scheme.columns
         record = training_record(self._data[0], train, self._course, metrics, columns)
+        if self._parent:
+            inherit(record, self._parent)
         files[archive.TRAINING] = json.dumps(record, ensure_ascii=False, indent=2).encode()
         for name, data in files.items():
             with replacing(Path(self.serialization_dir, archive.FOLDER, name)) as file:
@@ -105,7 +111,7 @@ class JointUDTraining(TrainModel):
         return _all(self.trainer.data_loader), _all(self.trainer._validation_data_loader)
 
 
-def _enrol(experiment: Params, run: str, train: DataPath, dev: DataPath) -> Course | None:
+def _enrol(experiment: Params, run: str, train: DataPath, dev: DataPath | None) -> Course | None:
     """If the experiment has a teacher, plan its course, and set the loader and epochs by it."""
     if not (teaching := pop_teaching(experiment)):
         return None
@@ -113,7 +119,7 @@ def _enrol(experiment: Params, run: str, train: DataPath, dev: DataPath) -> Cour
     sizes = [sum(len(example) for _, example in read_data(data)) for data in treebanks]
     loader, loop = experiment.params["data_loader"], experiment.params["trainer"]
     gold_words = sum(sampled_sizes(sizes, loader.get("size_exponent", SIZE_EXPONENT)))
-    labels = label_texts(teaching, run, train, dev)
+    labels = label_texts(teaching, run, train, dev or [])
     course = Course.plan(teaching, labels, gold_words, loop.get("num_epochs"))
     if not experiment.params.get("validation_data_loader"):  # It would have the course too.
         experiment.params["validation_data_loader"] = dict(loader)

@@ -1,7 +1,9 @@
 import errno
 import json
+import os
 import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 import torch
@@ -77,6 +79,21 @@ def test_an_interrupted_archive_is_not_left_behind(no_export, tmp_path, monkeypa
     train(tmp_path, "--recover", **TINY)
     with tarfile.open(tmp_path / "model.tar.gz") as archive:
         assert not any(member.name.endswith(".part") or member.uname for member in archive)
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs the list of open files")
+def test_no_open_file_is_replaced_which_windows_refuses(no_export, tmp_path, monkeypatch):
+    replace, replaced = os.replace, []
+
+    def as_on_windows(source, target):
+        open_files = {link.resolve() for link in Path("/proc/self/fd").iterdir()}
+        assert not open_files & {Path(source).resolve(), Path(target).resolve()}
+        replaced.append(Path(target).name)
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    train(tmp_path, **TINY)
+    assert "model.tar.gz" in replaced
 
 
 @pytest.mark.parametrize("writer", ["os.fsync", RecordWriter], ids=["checkpoint", "tensorboard"])

@@ -174,12 +174,18 @@ def test_teachings_overrides_yield_to_the_users_and_need_a_teacher():
         ("HUNDEN sover !", True),
         ("Ja visst . Hunden sover .", True),
         ("Nej , två tre fyra fem sex sju åtta nio", True),
+        ("Det är ju en bok .", True),
+        ("Rubrik utan punkt det är ju en bok", True),
         ("Hunden sover inte .", False),
         ("två tre fyra fem", False),
     ],
 )
 def test_dev_sentences_are_found_however_they_were_split(words, repeats):
-    dev = ["Hunden sover .", "Ett två tre fyra fem sex sju åtta nio tio ."]
+    dev = [
+        "Hunden sover .",
+        "Ett två tre fyra fem sex sju åtta nio tio .",
+        "Nej . Det är ju en bok",
+    ]
     sentences = DevSentences(Sentence.from_forms(line.split()) for line in dev)
     assert sentences.repeated_in(Sentence.from_forms(words.split())) == repeats
 

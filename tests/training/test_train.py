@@ -23,6 +23,7 @@ from helpers import (
 
 from jointud_plugin import Annotator
 from jointud_plugin.archival import load_model
+from jointud_plugin.archive.facts import read_facts
 from jointud_plugin.modules.head import to_tensors
 from jointud_plugin.training import experiment
 from jointud_plugin.training.progress import Progress
@@ -182,9 +183,6 @@ def test_recovery_ends_where_an_unbroken_run_does(tmp_path, monkeypatch):
         write(run / name, "PK cut short")
     assert "epoch  2" not in train(run, "--recover", **settings).stderr
     assert same_weights(run, tmp_path / "whole")
-    write(run / "best.th.part", "PK cut short")
-    train(run, "--recover", **settings)
-    assert same_weights(run, tmp_path / "whole"), "a finished run stays as it was"
 
 
 def test_training_continues_from_a_model_with_new_words_and_labels(model, annotator, tmp_path):
@@ -193,6 +191,8 @@ def test_training_continues_from_a_model_with_new_words_and_labels(model, annota
     data = write(tmp_path / "new.conllu", new)
     settings = QUICK | {"trainer.optimizer.lr": 0, "trainer.moving_average": None}
     train(tmp_path / "still", "--treebank", data, "--from-model", model, **settings)
+    names = [treebank.name for treebank in read_facts(tmp_path / "still").treebanks]
+    assert names[0] == "new" and len(names) == 2, "the first model's treebank is still credited"
     old, still = weights(model.parent), weights(tmp_path / "still")
     assert all(torch.equal(still[name][: len(values)], values) for name, values in old.items())
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -141,5 +142,7 @@ class _Progress:
         seconds = time.monotonic() - self._reported_at
         if seconds >= _REPORT_SECONDS and self._done < self._pieces:
             left = seconds * (self._pieces - self._done) / (self._done - self._reported_done)
-            say(f"labelled {self._done / self._pieces:4.0%}, about {left / 60:.0f} min to go")
+            say(
+                f"labelled {self._done / self._pieces:4.0%}, about {math.ceil(left / 60)} min to go"
+            )
             self._reported_at, self._reported_done = time.monotonic(), self._done
