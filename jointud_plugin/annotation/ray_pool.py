@@ -2,10 +2,12 @@
 
 import logging
 import os
+import socket
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 _RETRIES = 5
 """How often a window is tried again after its worker or its machine has died."""
+_CONNECT_SECONDS = 10
 _LOOPBACK = ("local", "localhost", "127.0.0.1")
 
 _loaded: dict[str, "Annotator"] = {}
@@ -54,11 +57,7 @@ def on_ray(
             while pending:
                 yield ray.get(pending.popleft())
 
-        try:
-            yield from sent_away(pieces, process_all, workers)
-        except ray.exceptions.RayError as error:
-            cause = str(getattr(error, "cause", error)).strip().partition("\n")[0]
-            raise JointUDError(f"--ray {address}: {cause}") from error
+        yield from sent_away(pieces, process_all, workers)
 
 
 def _write_window(model: list[Any], writer: OutputFormat, window: list[Piece]) -> Any:
@@ -78,47 +77,63 @@ def _write_window(model: list[Any], writer: OutputFormat, window: list[Piece]) -
     return _loaded[key].work.write(window, writer)
 
 
-def import_ray(on_loopback: bool) -> Any:
-    """Ray, which reads these variables as it is imported, and passes them on to its processes."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if on_loopback:
-        # Despite its name, this applies on any system. Without it Ray listens on the network,
-        # and learns its own address by opening a socket towards a public DNS server.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    try:
-        import ray
-    except ImportError:
-        raise JointUDError(
-            "--ray needs Ray: pip install ray, or this package's [ray] extra"
-        ) from None
-    return ray
-
-
 @contextmanager
-def staying_private() -> Iterator[dict[str, Any]]:
-    """The settings with which a node that starts inside this block asks nothing of the network.
+def staying_private(on_loopback: bool) -> Iterator[dict[str, Any]]:
+    """Start or join a cluster inside this block, with the node's settings that it gives.
 
     Ray's API server queries the cloud providers' metadata addresses even with usage reports off,
     and no option leaves it out. Looking for TPUs queries one of them too.
     """
-    with mock.patch("ray._private.node.Node.start_api_server"):
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        patches.enter_context(mock.patch("ray._private.node.Node.start_api_server"))
+        if on_loopback:
+            # Despite its name, this applies on any system. Without it Ray listens on the network,
+            # and learns its own address by opening a socket towards a public DNS server.
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            same_in_this_process = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
+            patches.enter_context(mock.patch(same_in_this_process, False))
         yield {"include_dashboard": False, "resources": {"TPU": 0}, "num_gpus": 0}
 
 
 @contextmanager
 def _connected(address: str, cores: int) -> Iterator[Any]:
-    ray = import_ray(address.partition(":")[0] in _LOOPBACK)
+    try:
+        import ray
+    except ImportError:
+        raise JointUDError("--ray needs Ray: install the extra [ray], or pip install ray") from None
     if ray.is_initialized():  # The caller's own session, which is theirs to end.
         yield ray
         return
+    _check_reachable(address)
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
-        with staying_private() as private, redirect_stdout(None):
-            local = private | {"num_cpus": cores} if address == "local" else {}
-            ray.init(address, **quiet, **local)
+        # What Ray prints must not come among the results.
+        with (
+            staying_private(address.partition(":")[0] in _LOOPBACK) as node,
+            redirect_stdout(sys.stderr),
+        ):
+            ray.init(address, **quiet, **(node | {"num_cpus": cores} if address == "local" else {}))
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        raise JointUDError(f"--ray {address}: {str(error).strip().splitlines()[0]}") from error
+        raise _fault(address, error) from error
     try:
         yield ray
+    except ray.exceptions.RayError as error:
+        raise _fault(address, getattr(error, "cause", error)) from error
     finally:
         ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if host and port.isdecimal():
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        except (OSError, OverflowError) as error:
+            raise JointUDError(f"--ray {address}: no cluster answers there ({error})") from error
+
+
+def _fault(address: str, error: BaseException) -> JointUDError:
+    first_line = str(error).strip().partition("\n")[0]
+    return JointUDError(f"--ray {address}: {first_line}")
