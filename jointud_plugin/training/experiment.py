@@ -163,7 +163,7 @@ def check(config: Config) -> None:
         for callback in training.trainer._callbacks:
             getattr(callback, "close", lambda: None)()
     if teaching:
-        check_teaching(teaching, config["train_data_path"])
+        check_teaching(teaching, config["train_data_path"], training.model.network.scheme.columns)
 
 
 def _pretrained(config: Config) -> Iterator[Config]:

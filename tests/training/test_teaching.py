@@ -148,6 +148,7 @@ def test_a_teacher_with_another_tag_set_is_refused_before_any_work(model, text, 
     assert "another tag set" in result.stderr and "UPOS, such as N." in result.stderr
     assert not (tmp_path / "run").exists()
     check_teaching(settings([model], [text], columns=["lemma", "feats"]), str(renamed))
+    check_teaching(settings([model], [text]), str(renamed), learned=["lemma", "feats"])
 
     coarser = write(tmp_path / "coarser.conllu", gold.replace("\tNOUN\t", "\tVERB\t"))
     with pytest.raises(JointUDError, match="gives an unknown UPOS, such as NOUN"):

@@ -89,8 +89,11 @@ class Teacher:
             )
 
 
-def check_teaching(teaching: Teaching, train: DataPath) -> None:
-    """Refuse texts that cannot be read, and teachers that do not suit them or the treebank."""
+def check_teaching(teaching: Teaching, train: DataPath, learned: Sequence[str] = COLUMNS) -> None:
+    """Refuse texts that cannot be read, and teachers that do not suit them or the student.
+
+    `learned` are the student's columns: the teacher's tags do not matter in any other.
+    """
     first_pieces: dict[str, Piece] = {}
     for piece in read_pieces(teaching):
         first_pieces.setdefault(piece.format, piece)
@@ -98,8 +101,9 @@ def check_teaching(teaching: Teaching, train: DataPath) -> None:
     gold = [example for _, example in read_data(target)]
     for path in teaching.teachers:
         teacher = Teacher(path, name)
-        if not (columns := teaching.taught_columns(teacher.columns)):
-            raise JointUDError(f"{path}: this teacher predicts none of teaching.columns")
+        columns = [c for c in teaching.taught_columns(teacher.columns) if c in learned]
+        if not columns:
+            raise JointUDError(f"{path}: this teacher predicts none of the columns to be taught")
         teacher.check_tag_set(gold, columns)
         for piece in first_pieces.values():
             teacher.check_splits(piece)
