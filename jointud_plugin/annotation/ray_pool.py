@@ -41,7 +41,9 @@ def on_ray(
     paths = {"path": annotator.path} | {name: annotator.options.get(name) for name in FILE_OPTIONS}
     # The files themselves travel, so that the machines need not share a disk.
     files = {name: (Path(p).name, Path(p).read_bytes()) for name, p in paths.items() if p}
-    with _connected(address, annotator.options.get("threads") or available_cores()) as ray:
+    cores = annotator.options.get("threads") or available_cores()
+    # Ray prints its notices, as of a machine that has died, where the results may be going.
+    with redirect_stdout(sys.stderr), _connected(address, cores) as ray:
         if not (workers := int(ray.cluster_resources().get("CPU", 0))):
             raise JointUDError(f"--ray {address}: the cluster has no CPUs")
         task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_write_window)
@@ -108,11 +110,7 @@ def _connected(address: str, cores: int) -> Iterator[Any]:
     _check_reachable(address)
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
-        # What Ray prints must not come among the results.
-        with (
-            staying_private(address.partition(":")[0] in _LOOPBACK) as node,
-            redirect_stdout(sys.stderr),
-        ):
+        with staying_private(address.partition(":")[0] in _LOOPBACK) as node:
             ray.init(address, **quiet, **(node | {"num_cpus": cores} if address == "local" else {}))
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise _fault(address, error) from error

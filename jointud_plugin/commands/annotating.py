@@ -5,6 +5,8 @@ import gc
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from jointud_plugin.annotation.options import Options
@@ -62,6 +64,25 @@ def add_annotate_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--confidence", action="store_true", help="add probabilities to MISC")
     parser.add_argument("--offsets", action="store_true", help="add each token's place in the text")
+
+
+def add_package_option(parser: argparse.ArgumentParser) -> None:
+    """Add AllenNLP's `--include-package` to a command that starts without AllenNLP."""
+    parser.add_argument(
+        "--include-package",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="import your own parts",
+    )
+
+
+def import_packages(args: argparse.Namespace) -> None:
+    """Import what `--include-package` names."""
+    for package in args.include_package:
+        if not find_spec("allennlp"):
+            raise JointUDError("--include-package needs the whole of jointud, not jointud-runtime")
+        import_module("allennlp.common.util").import_module_and_submodules(package)
 
 
 def annotator_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -49,10 +49,13 @@ class Killer(Watcher):
     def advanced(self, words=0, files=0):
         if self.process:
             os.kill(self.process, signal.SIGKILL)
+            print("Ray prints its notices like this.")
             self.process = None
 
 
-def test_the_output_is_the_same_though_a_worker_is_killed(cluster, model, tmp_path, monkeypatch):
+def test_the_output_is_the_same_though_a_worker_is_killed(
+    cluster, model, tmp_path, monkeypatch, capsys
+):
     ray, nodes = cluster
     for name in ("WINDOW_ROWS", "_LEAST_ROWS", "_WORTH_SHARING"):
         monkeypatch.setattr(streams, name, 100)
@@ -65,6 +68,7 @@ def test_the_output_is_the_same_though_a_worker_is_killed(cluster, model, tmp_pa
     corpus.watcher = killer = Killer(ray.get(ray.remote(lambda: os.getpid()).remote()))
     corpus.write(annotator)
     assert killer.process is None and (tmp_path / "out").read_text("utf-8") == expected
+    assert not capsys.readouterr().out
 
     bad = write(tmp_path / "bad.conllu", "1\toops\n")
     with pytest.raises(JointUDError, match="bad.conllu:1: 2 columns"):
