@@ -2,8 +2,8 @@
 
     python benchmarks/corpora.py MODEL TEXT [--words 200000] [--repeats 3] [--no-ray]
 
-TEXT has a sentence or a paragraph a line, and may be `.gz`. Times are of the whole process, the best
-of the repeats, on one core unless the row says otherwise.
+TEXT has a sentence or a paragraph a line, and may be `.gz`. Times are of the whole process, the
+best of the repeats, on one core unless the row says otherwise.
 """
 
 import argparse

@@ -2,11 +2,15 @@
 
 import argparse
 from dataclasses import replace
-from importlib import import_module
 
 from jointud_plugin import archive
 from jointud_plugin.annotation.annotator import Annotator
-from jointud_plugin.commands.annotating import add_running_options, annotator_options
+from jointud_plugin.commands.annotating import (
+    add_package_option,
+    add_running_options,
+    annotator_options,
+    import_packages,
+)
 from jointud_plugin.commands.scoring import (
     add_output_options,
     check_outputs,
@@ -43,13 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--overrides", default="", help="new values for the first model's settings"
     )
-    parser.add_argument(
-        "--include-package",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="import your own parts",
-    )
+    add_package_option(parser)
     # AllenNLP's commands all take it. This one draws no progress bar.
     parser.add_argument("--file-friendly-logging", action="store_true", help=argparse.SUPPRESS)
 
@@ -67,8 +65,7 @@ def run(args: argparse.Namespace) -> None:
         [gold_path, *archives, args.weights_file, args.lexicon, args.udpipe],
     )
     gold = read_annotated(gold_path)
-    for package in args.include_package:
-        import_module("allennlp.common.util").import_module_and_submodules(package)
+    import_packages(args)
     annotators = list(map(_open, models))  # A fault in the second shows before the first has run.
     evaluations = [
         replace(
