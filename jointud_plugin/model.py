@@ -64,6 +64,7 @@ class JointUD(Model):
         word_input_dropout: float = 0.0,
         token_dropout: float = 0.0,
         decompose: bool = False,
+        plain_characters: bool = False,
         agreement: float = 0.0,
         loss_per_sentence: bool = False,
         bfloat16: bool = False,
@@ -71,7 +72,7 @@ class JointUD(Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        inventory = Inventory(vocab, decompose=decompose, trained=trained)
+        inventory = Inventory(vocab, decompose=decompose, plain=plain_characters, trained=trained)
         words = WordInput(
             characters.construct(inventory=inventory),
             _named_parts(WordEmbedder, embedders, inventory=inventory),

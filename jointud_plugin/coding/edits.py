@@ -4,11 +4,13 @@ Where the stem stops and what follows it are one choice, so that no two endings 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise, product
 from typing import Generic, NamedTuple
 
 import numpy as np
 
 from jointud_plugin.coding.probabilities import chosen_probability, sigmoid
+from jointud_plugin.coding.starts import StartRules, start_of
 from jointud_plugin.coding.words import UNKNOWN, Array, Spelling
 
 Edit = tuple[str, bool, str]
@@ -37,6 +39,8 @@ class ScriptLabels(NamedTuple):
 
     edits: Sequence[Edit] = ()
     endings: Sequence[str] = ()
+    starts: Sequence[Sequence[str | None]] = ()
+    """The pairs of `StartRules`."""
 
 
 class ScriptScores(NamedTuple, Generic[Array]):
@@ -90,13 +94,15 @@ def find_script(form: str, lemma: str) -> Script:
 
 def _align(source: Sequence[str], target: Sequence[str], lemma: str) -> tuple[list[Edit], str]:
     """New text goes after the last character that it replaces, or else the one on its left."""
-    from rapidfuzz.distance import Levenshtein  # Only training aligns.
+    from rapidfuzz.distance import Indel  # Only training aligns.
 
     kept, after, before = [False] * len(source), [""] * len(source), ""
     done = written = 0
-    for start, lemma_start, size in Levenshtein.editops(source, target).as_matching_blocks():
-        if not size or (size == 1 and start > done):
-            continue  # One letter after a dropped one is chance: it would split an ending in two.
+    blocks = Indel.editops(source, target).as_matching_blocks()
+    for (start, lemma_start, size), following in pairwise(blocks):
+        goes_on = following.size and following.a == start + size
+        if size == 1 and start > done and not goes_on:
+            continue  # One letter among dropped ones is chance: it would split an ending in two.
         if start:
             after[start - 1] = lemma[written:lemma_start]
         else:
@@ -113,7 +119,11 @@ def apply_edit(character: str, edit: Edit) -> str:
 
 
 def read_scripts(
-    labels: ScriptLabels, texts: Sequence[str], spelling: Spelling, scores: ScriptScores
+    labels: ScriptLabels,
+    texts: Sequence[str],
+    spelling: Spelling,
+    scores: ScriptScores,
+    rules: StartRules | None = None,
 ) -> Guesses:
     """Write the best scripts for W words, whose C characters lie as in `spelling`.
 
@@ -133,9 +143,11 @@ def read_scripts(
         return written
 
     words, first = np.arange(len(texts)), np.zeros(len(texts), dtype=int)
+    if rules:
+        _keep_to_rules(rules, labels.endings, texts, stems, scores, first)
     case_costs = cases[words, chosen, None] - cases
     totals = (costs[:, None] + (tails[:, :1] - tails)[owners])[..., None] + case_costs[owners, None]
-    totals[words, 0, chosen] = np.inf
+    totals[words, first, chosen] = np.inf
     close = np.nonzero(totals < _DOUBT)
     order = totals[close].argsort(kind="stable")
     stem, tail, case = (index[order] for index in close)
@@ -144,6 +156,29 @@ def read_scripts(
         certainty * chosen_probability(tails, first) * chosen_probability(cases, chosen),
         list(zip(owners[stem].tolist(), write(stem, tail, case), strict=True)),
     )
+
+
+def _keep_to_rules(
+    rules: StartRules,
+    endings: Sequence[str],
+    texts: Sequence[str],
+    stems: list[Sequence[str]],
+    scores: ScriptScores,
+    tails: np.ndarray,
+) -> None:
+    """Where a word's start and ending may not go together, mend its stem or choose another tail."""
+    for word, (text, ending) in enumerate(zip(texts, scores.endings[:, 0].tolist(), strict=True)):
+        stem = stems[word]
+        length, start = (0, "") if stem is text else start_of(text, stem[: scores.stops[word, 0]])
+        if rules.allows(start, endings[ending]):
+            continue
+        options = product(enumerate(scores.endings[word].tolist()), (start, ""))
+        allowed = (
+            (tail, kept) for (tail, end), kept in options if rules.allows(kept, endings[end])
+        )
+        tails[word], start = next(allowed, (0, ""))
+        if not start:
+            stems[word] = [*text[:length], *stem[length:]]
 
 
 class _Stems(NamedTuple):

@@ -1,15 +1,20 @@
 """Choosing each word's lemma: from the lexicon, by copying, or from the decoder."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
+from operator import eq, not_
 from unicodedata import normalize
 
 import numpy as np
 
+from jointud_plugin.coding.characters import is_plain_word, plain
 from jointud_plugin.coding.edits import Guesses, ScriptLabels
 from jointud_plugin.coding.lexicon import Lexicon
+from jointud_plugin.coding.names import NameEndings
 from jointud_plugin.coding.tags import Tags
 from jointud_plugin.coding.words import MAX_CHARACTERS, WordCoder
 
@@ -35,44 +40,101 @@ class LemmaCoder:
         style: str = "",
     ) -> tuple[list[str], np.ndarray]:
         """Lemmas and their probabilities. `guess` gets the positions and letters of the rest."""
-        lemmas = self.lexicon.look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
+        lemmas = self._look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
         probabilities = np.ones(len(forms))
         rest = []
-        for index in [index for index, lemma in enumerate(lemmas) if not lemma]:
-            lemmas[index] = form = forms[index]
-            if len(form) <= MAX_CHARACTERS and (form.isalpha() or not self._is_verbatim(form)):
+        for index in list(compress(count(), map(not_, lemmas))):
+            form = forms[index]
+            is_read = len(form) <= MAX_CHARACTERS and (
+                form.isalpha() or not self._is_verbatim(form)
+            )
+            lemmas[index] = self.words.seen(form) if is_read else self._as_written(form)
+            if is_read:
                 rest.append(index)
         if not rest:
             return lemmas, probabilities
 
         texts = [self.words.letters(forms[index]) for index in rest]
         guesses = guess(rest, texts)
-        probabilities[rest] = guesses.probabilities
+        chosen = list(guesses.lemmas)
         if self.use_lexicon:
-            self._prefer_known(guesses, [tags[index][0] for index in rest])
-        for index, text, lemma in zip(rest, texts, guesses.lemmas, strict=True):
-            lemma = lemma.strip()
-            if lemma in (text, "", "_") or "  " in lemma:
+            self._prefer_known(chosen, guesses, [tags[index][0] for index in rest])
+        names = self._names if self.words.plain and self.use_lexicon else None
+        for word, (index, text, lemma) in enumerate(zip(rest, texts, chosen, strict=True)):
+            if lemma == text:
                 continue
-            if self._is_harmless(text, lemma):
-                lemmas[index] = normalize("NFC", lemma)
+            lemma = lemma.strip()
+            composed = normalize("NFC", lemma)
+            is_sound = (
+                lemma not in ("", "_") and "  " not in lemma and self._is_harmless(text, lemma)
+            )
+            if is_sound and (not names or names.supports(lemmas[index], composed, tags[index])):
+                lemmas[index] = composed
+            else:
+                chosen[word] = text
+        # A lemma that was not the decoder's best has at most what that left over.
+        best, is_best = guesses.probabilities, list(map(eq, chosen, guesses.lemmas))
+        probabilities[rest] = np.where(is_best, best, np.minimum(best, 1 - best))
         return lemmas, probabilities
 
-    def _prefer_known(self, guesses: Guesses, upos: Sequence[str]) -> None:
+    def _look_up(self, forms: Sequence[str], tags: Sequence[Tags], style: str) -> list[str]:
+        """By the form as it is, and failing that without its typography or its capitals."""
+        lemmas = self.lexicon.look_up(forms, tags, style)
+        if self.words.plain:
+            others = [
+                (index, spelling)
+                for index in compress(count(), map(not_, lemmas))
+                if forms[index].isupper() or not is_plain_word(forms[index])
+                for spelling in self._other_spellings(forms[index])
+            ]
+            spellings, their_tags = [form for _, form in others], [tags[i] for i, _ in others]
+            answers = self.lexicon.look_up(spellings, their_tags, style)
+            for (index, _), lemma in zip(others, answers, strict=True):
+                lemmas[index] = lemmas[index] or lemma
+        return lemmas
+
+    def _other_spellings(self, form: str) -> list[str]:
+        seen = plain(form)
+        spellings = [seen, seen.lower(), seen.capitalize()] if seen.isupper() else [seen]
+        if not seen.isalnum():
+            spellings += [self._typographic[s] for s in spellings if s in self._typographic]
+        return [spelling for spelling in spellings if spelling != form]
+
+    def _prefer_known(self, lemmas: list[str], guesses: Guesses, upos: Sequence[str]) -> None:
         """Replace each lemma that training never saw by the best alternative that it did."""
         known = self._known_lemmas
         for word, lemma in guesses.alternatives:
-            if lemma in (lemmas := known.get(upos[word], ())):
-                if guesses.lemmas[word] not in lemmas:
-                    guesses.lemmas[word] = lemma
+            if lemma in (with_upos := known.get(upos[word], ())) and lemmas[word] not in with_upos:
+                lemmas[word] = lemma
 
     def _is_harmless(self, text: str, lemma: str) -> bool:
         """Whether `lemma` has the digits and the unseen characters that `text` has."""
-        plain = self._plain
-        if plain.issuperset(text) and plain.issuperset(lemma):
+        changeable = self._changeable
+        if changeable.issuperset(text) and changeable.issuperset(lemma):
             return True
-        before, after = ([c for c in side.lower() if c not in plain] for side in (text, lemma))
+        before, after = ([c for c in side.lower() if c not in changeable] for side in (text, lemma))
         return before == after
+
+    def _as_written(self, form: str) -> str:
+        """The form, and a number in the digits that the treebank's lemmas use."""
+        return form.translate(self._digits) if self._digits and not _LETTER.search(form) else form
+
+    @cached_property
+    def _digits(self) -> dict[int, int]:
+        """What each digit usually becomes in a lemma, if the treebank has several kinds."""
+        has_other_digits = any(c.isdecimal() and not c.isascii() for c in self.words.alphabet)
+        if not (self.words.plain and self.use_lexicon and has_other_digits):
+            return {}
+        pairs = Counter(
+            pair
+            for _, lemmas in self.lexicon.entries
+            for form, lemma in lemmas.items()
+            if form.isdecimal()
+            and lemma.isdecimal()
+            and list(map(int, form)) == list(map(int, lemma))
+            for pair in zip(form, lemma, strict=True)
+        )
+        return {ord(old): ord(new) for (old, new), _ in reversed(pairs.most_common())}
 
     def _is_verbatim(self, form: str) -> bool:
         """Addresses, and new numbers and symbols, are their own lemma."""
@@ -89,5 +151,15 @@ class LemmaCoder:
         return {upos: set(map(self.words.letters, lemmas)) for upos, lemmas in by_upos.items()}
 
     @cached_property
-    def _plain(self) -> set[str]:
+    def _typographic(self) -> dict[str, str]:
+        """The treebank's words that have typography of their own, such as `l’`, by their view."""
+        odd = (form for form in self.lexicon.forms if not form.isalnum() and _LETTER.search(form))
+        return {plain(form): form for form in sorted(odd) if plain(form) != form}
+
+    @cached_property
+    def _names(self) -> NameEndings:
+        return NameEndings(self.lexicon)
+
+    @cached_property
+    def _changeable(self) -> set[str]:
         return {character for character in self.words.alphabet if not character.isdecimal()}

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import numpy as np
 
 from jointud_plugin.coding.casing import casing
+from jointud_plugin.coding.characters import plain, stand_in
 
 PADDING, UNKNOWN = 0, 1
 RESERVED = 2
@@ -78,10 +80,16 @@ class WordCoder:
     tables: dict[str, list[str]] = field(default_factory=dict)
     """Word lists by input name. A form is looked up as it is, then in lower case."""
     casing: bool = False
+    plain: bool = False
+    """Whether words are seen without their typography (`coding.characters`)."""
+
+    def seen(self, form: str) -> str:
+        """`form`, which is in NFC, as the model sees it."""
+        return plain(form) if self.plain else form
 
     def letters(self, text: str) -> str:
         """`text`, which is in NFC, as the characters that the network reads and writes."""
-        return normalize("NFD", text) if self.decompose else text
+        return normalize("NFD", self.seen(text)) if self.decompose else self.seen(text)
 
     def character_ids(self, text: str) -> np.ndarray:
         """The id of each character, or `UNKNOWN`."""
@@ -105,20 +113,34 @@ class WordCoder:
 
     def encode(self, forms: Sequence[str]) -> Words[np.ndarray]:
         """The network's input for some forms, which are in NFC and clipped."""
-        arrays = {}
+        if self.plain:
+            forms = [form if form.isalpha() else self._familiar(form) for form in forms]
+        arrays, texts = {}, list(map(self.letters, forms))
+        forms = list(map(self.seen, forms))
         for name, ids in self._word_ids.items():
             arrays[name] = np.array([ids.get(f) or ids.get(f.lower(), UNKNOWN) for f in forms])
         if self.casing:
             arrays["casing"] = np.array([casing(form) for form in forms])
-        return Words(self.spell([self.letters(form) for form in forms]), arrays)
+        return Words(self.spell(texts), arrays)
+
+    def _familiar(self, form: str) -> str:
+        """A dash or bracket that training never had is read as a common one."""
+        return stand_in(form) if len(form) == 1 and self.seen(form) not in self._known else form
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.alphabet)
 
     @cached_property
     def _word_ids(self) -> dict[str, dict[str, int]]:
-        return {name: number(words, RESERVED) for name, words in self.tables.items()}
+        tables = {name: number(words, RESERVED) for name, words in self.tables.items()}
+        for ids in tables.values() if self.plain else ():
+            for word in list(filterfalse(str.isascii, ids)):
+                ids.setdefault(plain(word), ids[word])
+        return tables
 
     @cached_property
     def _character_table(self) -> np.ndarray:
-        """The id of each character, or `UNKNOWN`."""
         points = [ord(character) for character in self.alphabet]
         table = np.full(max(points) + 2, UNKNOWN)
         table[points] = np.arange(len(points)) + RESERVED

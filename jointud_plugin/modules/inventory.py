@@ -41,10 +41,12 @@ class Inventory:
     Derived labels are saved with the vocabulary, so a trained model never derives them again.
     """
 
-    def __init__(self, vocab: Vocabulary, *, decompose: bool, trained: bool) -> None:
+    def __init__(
+        self, vocab: Vocabulary, *, decompose: bool, trained: bool, plain: bool = False
+    ) -> None:
         self._vocab = vocab
         self.trained = trained
-        self.coder = WordCoder([], decompose)
+        self.coder = WordCoder([], decompose, plain=plain)
         """Parts add the inputs that they need to it."""
         self.coder.alphabet = self.derive("characters", self._characters)
 
@@ -128,4 +130,4 @@ class Inventory:
 
     def _characters(self) -> list[str]:
         seen = "".join({c for form, lemma, *_ in self.analyses for c in form + lemma})
-        return sorted(set(self.coder.letters(seen + seen.lower() + seen.upper() + " ")))
+        return sorted({*self.coder.letters(seen + seen.lower() + seen.upper()), " "})

@@ -10,6 +10,7 @@ from jointud_plugin.coding.edits import Guesses, ScriptLabels, ScriptScores, rea
 from jointud_plugin.coding.lemmas import LemmaCoder
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.spelled import SpelledLemmas, read_spelled
+from jointud_plugin.coding.starts import StartRules
 from jointud_plugin.coding.words import Arrays, WordCoder
 from jointud_plugin.tasks.analysis import Analysis
 from jointud_plugin.tasks.base import GraphBatch, ScoredBatch, Task
@@ -33,7 +34,7 @@ class LemmaTask(Task):
     graph_name = "lemmas"
 
     def __init__(self, coder: LemmaCoder) -> None:
-        self.coder = coder
+        self.coder, self._rules = coder, StartRules(coder.labels.starts)
 
     def finish(self, analysis: Analysis, batches: Sequence[ScoredBatch]) -> None:
         """Look words up only now: between batches, the network would push the lexicon out of
@@ -65,7 +66,9 @@ class LemmaTask(Task):
         }
         outputs = graph(spelling._asdict() | inputs)
         if self.coder.labels.edits:
-            return read_scripts(self.coder.labels, texts, spelling, ScriptScores(**outputs))
+            return read_scripts(
+                self.coder.labels, texts, spelling, ScriptScores(**outputs), self._rules
+            )
         return read_spelled(self.coder.words, texts, SpelledLemmas(**outputs))
 
     def settings(self) -> dict[str, Any]:

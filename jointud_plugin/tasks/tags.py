@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from jointud_plugin.coding.characters import plain, universal_tag
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import TAG_COLUMNS, Slot, TagCoder
 from jointud_plugin.coding.words import WordCoder
@@ -24,8 +26,9 @@ class TagTask(Task):
 
     kind = name = scores_name = "tags"
 
-    def __init__(self, coder: TagCoder, lexicon: Lexicon) -> None:
+    def __init__(self, coder: TagCoder, lexicon: Lexicon, words: WordCoder) -> None:
         self.coder, self._lexicon = coder, lexicon
+        self._knows_signs = words.plain and "upos" in coder.columns
         self.columns = coder.columns
 
     @staticmethod
@@ -38,14 +41,30 @@ class TagTask(Task):
         """Choose from scores (N, labels of all slots), and keep the choices for later tasks."""
         tag_scores = scores.take(self) if self.columns else np.empty((len(analysis.forms), 0))
         analysis.tag_ids = self.coder.choose(tag_scores)
+        new_signs = self._new_signs(analysis.forms) if self._knows_signs else {}
+        for word, upos in new_signs.items():
+            analysis.tag_ids[word] = self.coder.complete(tag_scores[word], (upos, "", ""), {})
         if analysis.given_rows and self.columns:
             self._agree_with_given(analysis, tag_scores)
         analysis.tags = self.coder.decode(analysis.tag_ids)
+        for word, upos in new_signs.items():
+            if analysis.tags[word][0] != upos and not analysis.given_rows:
+                analysis.tags[word] = upos, "_", "_"  # The treebank has no such tag.
         for column in self.columns:
             value_of = itemgetter(TAG_COLUMNS.index(column))
             analysis.values[column] = list(map(value_of, analysis.tags))
         if analysis.wants_probabilities:
             analysis.probabilities |= self.coder.probabilities(tag_scores, analysis.tag_ids)
+
+    def _new_signs(self, forms: list[str]) -> dict[int, str]:
+        """The UPOS, by position, of the punctuation and emoji that training never had."""
+        unseen = filterfalse(str.isalpha, set(forms) - self._lexicon.forms)
+        tags = {
+            f: tag
+            for f in unseen
+            if (tag := universal_tag(f)) and plain(f) not in self._lexicon.forms
+        }
+        return {word: tags[form] for word, form in enumerate(forms) if form in tags} if tags else {}
 
     def _agree_with_given(self, analysis: Analysis, tag_scores: np.ndarray) -> None:
         given = zip(*map(analysis.given, ("lemma", *TAG_COLUMNS)), strict=True)
@@ -66,4 +85,4 @@ class TagTask(Task):
         """The task that had these `settings`."""
         slots = [Slot(*slot) for slot in settings["slots"]]
         combinations = list(map(tuple, settings["combinations"]))
-        return cls(TagCoder(slots, combinations, settings["agreement"]), lexicon)
+        return cls(TagCoder(slots, combinations, settings["agreement"]), lexicon, words)

@@ -37,11 +37,20 @@ class WordInventor:
         self._rare, self._share = set(self._donors), share
         self._paradigms = Paradigms(word for example in examples for word in _words(example))
         self._replaceable = cache(_replaceable)
+        words = {word for example in examples for word in _words(example)}
+        endings = [_ending_of_name(word) for word in words if word[2] == "PROPN"]
+        # Where names inflect, one that ends like an inflected word usually is one.
+        self._name_share = share * (endings.count("") / max(len(endings), 1)) ** 4
 
     def __call__(self, example: Example, generator: Random) -> Example:
         forms, lemmas = list(example.form), list(example.lemma)
         for index, word in enumerate(_words(example)):
             form, lemma = word[:2]
+            if word[2] == "PROPN" and index and generator.random() < self._name_share:
+                if self._donors and (ending := _ending_of_name(word)) is not None:
+                    lemmas[index] = self._name(generator)
+                    forms[index] = lemmas[index] + ending
+                    continue
             if form.lower() not in self._rare:
                 continue
             if generator.random() < self._share:
@@ -52,6 +61,18 @@ class WordInventor:
                 form, lemma = _begun(form, start, size), lemma and _begun(lemma, start, size)
             forms[index], lemmas[index] = normalize("NFC", form), normalize("NFC", lemma)
         return replace(example, form=forms, lemma=lemmas)
+
+    def _name(self, generator: Random) -> str:
+        """A name may end like any word: `Kina` and `Lars` have no ending to take away."""
+        start, end = generator.choice(self._donors), generator.choice(self._donors)
+        name = start[: generator.randint(1, 4)] + end[-generator.randint(2, 5) :]
+        return normalize("NFC", name.capitalize())
+
+
+def _ending_of_name(word: Word) -> str | None:
+    """What the form of a capitalised name adds to its lemma; None for any other word."""
+    form, lemma = word[:2]
+    return form.removeprefix(lemma) if lemma.istitle() and form.startswith(lemma) else None
 
 
 def _words(example: Example) -> Iterator[Word]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -15,9 +15,11 @@ from jointud_plugin.coding.edits import (
     Script,
     ScriptLabels,
     ScriptScores,
+    apply_edit,
     find_script,
     read_scripts,
 )
+from jointud_plugin.coding.starts import StartRules, start_of, useful_pairs
 from jointud_plugin.coding.tags import IGNORED, Slot
 from jointud_plugin.coding.words import MAX_CHARACTERS
 from jointud_plugin.modules.head import cross_entropy, rows, to_arrays
@@ -54,10 +56,19 @@ class EditDecoder(LemmaDecoder):
     ) -> None:
         super().__init__(weight, lexicon)
 
-        def scripts() -> list[Script]:
+        @cache
+        def words() -> list[tuple[str, Script]]:
             letters = inventory.coder.letters
             pairs = dict.fromkeys(entry[:2] for entry in inventory.analyses if entry.lemma)
-            return [_script(letters(f), letters(to)) for f, to in pairs if len(f) <= MAX_CHARACTERS]
+            texts = [(letters(f), letters(to)) for f, to in pairs if len(f) <= MAX_CHARACTERS]
+            return [(text, _script(text, lemma)) for text, lemma in texts]
+
+        def scripts() -> list[Script]:
+            return [script for _, script in words()]
+
+        def starts() -> Iterable[tuple[str, str]]:
+            for text, script in words():
+                yield start_of(text, list(map(apply_edit, text, script.edits)))[1], script.ending
 
         def commonest(occurrences: Iterable[Hashable]) -> list[Hashable]:
             # A label that only one word needs is the lexicon's business, if there is one.
@@ -71,8 +82,10 @@ class EditDecoder(LemmaDecoder):
         endings = inventory.derive(
             "ending_labels", lambda: ["", *commonest(script.ending for script in scripts())]
         )
-        self.labels = ScriptLabels([tuple(edit) for edit in edits], endings)
-        self._ids = {label: index for labels in self.labels for index, label in enumerate(labels)}
+        pairs = inventory.derive("start_labels", lambda: useful_pairs(starts()))
+        self.labels = ScriptLabels([tuple(edit) for edit in edits], endings, pairs)
+        self._ids = {label: i for labels in self.labels[:2] for i, label in enumerate(labels)}
+        self._rules = StartRules(pairs)
         self.word = Linear(input_dim, hidden_dim)
         self.tags = TagEmbedding(slots, hidden_dim, tag_dropout)
         self.character = Linear(character_dim, hidden_dim)
@@ -122,7 +135,7 @@ class EditDecoder(LemmaDecoder):
     def guess(self, words: LemmaInput) -> Guesses:
         """The lemmas of the best scripts, and their close runners-up."""
         spelling, scores = to_arrays(words.spelling), to_arrays(self(words))
-        return read_scripts(self.labels, words.texts, spelling, scores)
+        return read_scripts(self.labels, words.texts, spelling, scores, self._rules)
 
     def _hidden(self, words: LemmaInput) -> Tensor:
         """(C, hidden_dim)."""

@@ -26,7 +26,7 @@ class TagHeads(TaskHead, nn.ModuleDict):
     def attach(self, words: WordCoder, lexicon: Lexicon) -> None:
         """The known combinations of tags are those of the lexicon."""
         combinations = [tags for tags, _ in lexicon.entries if all(tags)]
-        self.task = TagTask(TagCoder(self.slots, combinations, self._agreement), lexicon)
+        self.task = TagTask(TagCoder(self.slots, combinations, self._agreement), lexicon, words)
 
     def scores(self, states: Tensor, layout: Layout) -> Tensor | None:
         """(N, labels of all slots)."""
