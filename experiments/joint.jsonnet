@@ -3,7 +3,7 @@
   model+: {
     word_dim: 256,
     encoder+: { layers: 3, hidden_dim: 192 },
-    parser: { type: 'biaffine', weight: 1.5 },
+    parser: { type: 'biaffine', weight: 1.5, valid_trees: true },
   },
   trainer+: { num_epochs: 40, optimizer+: { lr: 0.004 } },
 }

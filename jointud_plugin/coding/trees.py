@@ -5,6 +5,25 @@ import numpy as np
 from jointud_plugin.ud.examples import find_cycle
 
 
+def best_trees(arcs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The HEAD (N) of each word of some sentences, from its row of `arcs` (N, T).
+
+    In most sentences each word's best head already gives a tree, which arrays can tell at once.
+    """
+    firsts = lengths.cumsum() - lengths
+    starts, words = np.repeat(firsts, lengths), np.arange(len(arcs))
+    best = arcs.argmax(axis=1)
+    is_root = (ancestors := starts + best) == words
+    heads = np.where(is_root, 0, best + 1)
+    for _ in range(int(lengths.max()).bit_length()):
+        ancestors = ancestors[ancestors]
+    is_tree = np.logical_and.reduceat(is_root[ancestors], firsts)
+    is_tree &= np.add.reduceat(is_root, firsts, dtype=int) == 1
+    for first, length in zip(firsts[~is_tree].tolist(), lengths[~is_tree].tolist(), strict=True):
+        heads[first : first + length] = best_tree(arcs[first : first + length, :length])
+    return heads
+
+
 def best_tree(scores: np.ndarray) -> list[int]:
     """The HEAD of each word.
 

@@ -1,5 +1,7 @@
 """HEAD and DEPREL by deep biaffine attention (Dozat and Manning, 2017)."""
 
+from collections import Counter
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -12,10 +14,24 @@ from jointud_plugin.modules.head import cross_entropy, rows
 from jointud_plugin.modules.inventory import Inventory
 from jointud_plugin.modules.layers import Dropout, Linear
 from jointud_plugin.modules.task_head import Encoded, Gold, GraphRecipe, TaskHead, WeightedLoss
-from jointud_plugin.tasks.tree import TreeTask
+from jointud_plugin.tasks.tree import BREACHES, Arcs, TreeTask
+from jointud_plugin.ud.guidelines import PUNCTUATION_CROSSES
 
+_SLIPS_PER_WORD = 0.001
+"""For each distinct word of a treebank, how many breaches of one rule are taken for mistakes."""
 _REACH = 12
 """Heads further away than this, on either side, share one distance term."""
+
+
+def excused_rules(inventory: Inventory) -> list[str]:
+    """The rules of UD that the training data breaks too often for it to be by mistake."""
+    counts = Counter(rule for rule, _ in inventory.entries(BREACHES))
+    most_slips = max(1, _SLIPS_PER_WORD * len(inventory.analyses))
+    # Nearly every sentence has a chance to break these, so more slips are to be expected.
+    chances = dict.fromkeys(("single subj", "single obj", PUNCTUATION_CROSSES), 10)
+    return sorted(
+        rule for rule, count in counts.items() if count > chances.get(rule, 1) * most_slips
+    )
 
 
 class Parser(TaskHead):
@@ -23,6 +39,8 @@ class Parser(TaskHead):
 
     default_implementation = "biaffine"
     labels: list[str]
+    excused: list[str] | None = None
+    """The rules of UD that its trees need not keep; None for all of them."""
     task: TreeTask
 
     def arcs(self, states: Tensor, layout: Layout) -> Tensor:
@@ -35,15 +53,17 @@ class Parser(TaskHead):
 
     def attach(self, words: WordCoder, lexicon: Lexicon) -> None:
         """The task has the parser's `labels`."""
-        self.task = TreeTask(self.labels)
+        self.task = TreeTask(self.labels, self.excused)
 
     def scores(self, states: Tensor, layout: Layout) -> Tensor:
         """The `arcs`."""
         return self.arcs(states, layout)
 
-    def answer(self, encoded: Encoded, question: np.ndarray) -> np.ndarray:
+    def answer(self, encoded: Encoded, question: Arcs) -> np.ndarray:
         """The `relations` for the heads that the task has chosen."""
-        return self.relations(encoded.states, encoded.tensor(question)).cpu().numpy()
+        words, heads = question.as_words(len(encoded.states))
+        scores = self.relations(encoded.states[words], encoded.tensor(heads))
+        return scores[: len(question.heads)].float().cpu().numpy()
 
     def graph_recipe(self, sample: Encoded) -> GraphRecipe:
         """The graph of `relations`."""
@@ -82,9 +102,11 @@ class BiaffineParser(Parser):
         arc_dim: int = 256,
         label_dim: int = 64,
         dropout: float = 0.25,
+        valid_trees: bool = False,
     ) -> None:
         super().__init__(weight)
         self.labels = inventory.labels("deprel")
+        self.excused = excused_rules(inventory) if valid_trees else None
 
         def view(dim: int) -> nn.Module:
             return nn.Sequential(Linear(input_dim, dim), nn.LeakyReLU(0.1), Dropout(dropout))
