@@ -1,7 +1,14 @@
 // UPOS, XPOS, FEATS and lemmas for any treebank (--treebank). Nothing pretrained or downloaded.
 (import 'base.libsonnet') + {
+  udpipe: null,
+  segmenter: {
+    type: 'network',
+    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 62, dropout: 0.3, variational: true },
+  },
+  teaching: import 'teaching.libsonnet',
   model+: {
     decompose: true,
+    plain_characters: true,
     characters: {
       type: 'convolution',
       dim: 96,
@@ -24,7 +31,7 @@
     agreement: 4.0,
     bfloat16: true,
   },
-  data_loader+: { words_per_batch: 400, min_batches: 80, case_noise: 0.006, invented_words: 0.3 },
+  data_loader+: { words_per_batch: 400, min_batches: 80, case_noise: 0.012, invented_words: 0.3 },
   trainer+: {
     num_epochs: 45,
     optimizer: { type: 'fused_adamw', lr: 0.006, betas: [0.85, 0.96], weight_decay: 0.15 },

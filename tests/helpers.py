@@ -28,7 +28,12 @@ TRAIN, DEV, TEST = (FIXTURES / f"sv_demo-ud-{part}.conllu" for part in ("train",
 DEMO = EXPERIMENTS / "demo.jsonnet"
 BIN = Path(sys.executable).parent
 
-QUICK = {"udpipe": None, "trainer.num_epochs": 2, "int8": False, "dataset_reader.max_instances": 40}
+QUICK = {
+    "segmenter": None,
+    "trainer.num_epochs": 2,
+    "int8": False,
+    "dataset_reader.max_instances": 40,
+}
 
 
 def conllu(*sentences):

@@ -1,7 +1,7 @@
 // Four configurations on the sentences in fixtures/, at a few seconds each.
 {
   experiment: (import '../demo.jsonnet') + {
-    udpipe+: { tokenizer_options: 'epochs=1' },
+    segmenter+: { min_steps: 30, epochs: 5 },
     trainer+: { num_epochs: 6 },
   },
   space: {

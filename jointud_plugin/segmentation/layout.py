@@ -4,12 +4,13 @@ import re
 from functools import cache
 from unicodedata import east_asian_width, name
 
+from jointud_plugin.segmentation.protocol import Segments
 from jointud_plugin.ud.spacing import SPACE
 
 LINE_BREAK = r"(?>\r\n|\n|\r)"
 BLANK_LINE = re.compile(rf"{LINE_BREAK}(?:(?![\r\n])[{SPACE}])*+{LINE_BREAK}|\u2029")
 SPACE_RUN = re.compile(f"[{SPACE}]+")
-WORD = re.compile(f"[^{SPACE}]+")
+_WORD = re.compile(f"[^{SPACE}]+")
 
 _SPACES = re.compile(f"[{SPACE}]*")
 _WRAP = re.compile(rf"(?<=[\u0e00-\U0003ffff]){LINE_BREAK}(?=[\u0e00-\U0003ffff])")
@@ -49,3 +50,9 @@ def wrapped_lines(text: str) -> list[tuple[int, int]]:
         for span, pair in sides
         if any(map(is_unspaced, pair)) and all(is_unspaced(c) or not c.isalpha() for c in pair)
     ]
+
+
+def split_at_spaces(text: str) -> Segments:
+    """`text` as one sentence, whose tokens are whatever white space separates."""
+    spans = [word.span() for word in _WORD.finditer(text)]
+    return Segments([start for start, _ in spans], [end for _, end in spans], [len(spans)])

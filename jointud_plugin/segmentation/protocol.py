@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple, Protocol
 
+SEGMENTER_GRAPH, SEGMENTER_TABLES = "segmenter.onnx", "segmenter.json"
+"""The members of an archive that hold JointUD's own segmenter."""
+
 
 class Segments(NamedTuple):
     """The tokens of one text, in order. Only spacing lies between them."""

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from jointud_plugin import archive
 from jointud_plugin.errors import JointUDError, at_line
-from jointud_plugin.segmentation.layout import BLANK_LINE, SPACE_RUN, WORD
+from jointud_plugin.segmentation.layout import BLANK_LINE, SPACE_RUN, split_at_spaces
 from jointud_plugin.segmentation.passages import MAX_SPACES, TOO_MUCH_SPACE, TextPassage
-from jointud_plugin.segmentation.protocol import Segmenter, Segments
+from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, Segmenter, Segments
 from jointud_plugin.ud.files import PathLike
 from jointud_plugin.ud.formats import TEXT_FORMATS
 from jointud_plugin.ud.sentences import ID, MAX_WORDS, NUMERALS, Row, Sentence, blank_row
@@ -81,13 +81,11 @@ class Splitter:
     def _segmenter(self) -> Segmenter | None:
         if self._udpipe:
             return self._udpipe if self._udpipe.tokenizes else None
-        return None
+        if SEGMENTER_GRAPH not in self._files:
+            return None
+        from jointud_plugin.segmentation.network import NetworkSegmenter
 
-
-def split_at_spaces(text: str) -> Segments:
-    """`text` as one sentence, whose tokens are whatever white space separates."""
-    spans = [word.span() for word in WORD.finditer(text)]
-    return Segments([start for start, _ in spans], [end for _, end in spans], [len(spans)])
+        return NetworkSegmenter.from_files(self._files)
 
 
 def _sentences(passage: TextPassage, segments: Segments) -> Iterator[Sentence]:

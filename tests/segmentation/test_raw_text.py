@@ -114,7 +114,7 @@ def test_the_papers_system_has_exactly_udpipes_trees(paper_model, model, tmp_pat
 
 def test_a_model_without_a_tokenizer_says_so(model, tmp_path):
     annotator = Annotator.load(
-        repack(model, tmp_path / "m.tar.gz", **{"jointud/udpipe.model": None})
+        repack(model, tmp_path / "m.tar.gz", **{"jointud/segmenter.onnx": None})
     )
     assert len(annotator.annotate("Vi går", "tokens")[0]) == 2
     with pytest.raises(JointUDError, match="no tokenizer.*--udpipe"):

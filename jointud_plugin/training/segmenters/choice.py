@@ -2,6 +2,7 @@
 
 from allennlp.common import Params
 
+from jointud_plugin.training.segmenters import network  # noqa: F401  It registers itself.
 from jointud_plugin.training.segmenters.base import SegmenterTraining
 from jointud_plugin.training.segmenters.udpipe import UDPipeTraining
 

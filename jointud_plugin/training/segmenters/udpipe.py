@@ -55,7 +55,9 @@ class UDPipeTraining(SegmenterTraining):
         command = [sys.executable, "-P", "-m", udpipe_worker.__name__, job]
         with (
             open(log, "wb") as output,
-            subprocess.Popen(command, stdout=output, stderr=output) as worker,
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=output, stderr=output
+            ) as worker,
         ):
             try:
                 yield

@@ -1,7 +1,10 @@
 """Trains UDPipe. It holds Python's lock while it does, so this runs as a process of its own."""
 
 import json
+import os
+import select
 import shutil
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,9 +16,9 @@ from ufal import udpipe
 from jointud_plugin import archive
 from jointud_plugin.cache import cached
 from jointud_plugin.errors import JointUDError
+from jointud_plugin.training.segmenters.gold import NO_SPACING, shows_spacing, token_spacing
 from jointud_plugin.ud.files import replacing
-from jointud_plugin.ud.sentences import DEPREL, DEPS, FORM, HEAD, ID, MISC, Sentence
-from jointud_plugin.ud.spacing import text_comment
+from jointud_plugin.ud.sentences import DEPREL, DEPS, HEAD, ID, MISC, Sentence
 from jointud_plugin.ud.treebanks import DataPath, read_data
 
 NONE = udpipe.Trainer.NONE
@@ -29,9 +32,8 @@ def train(run: str, train_data: DataPath, dev_data: DataPath | None, options: li
         [sentence for sentence, _ in read_data(data)] if data else []
         for data in (train_data, dev_data)
     ]
-    shows_spacing = any(text_comment(s) or "SpaceAfter=No" in str(s) for s in parts[0])
-    if options[0] != NONE and not shows_spacing:
-        raise JointUDError("the data has neither `# text` nor SpaceAfter=No to learn spacing from")
+    if options[0] != NONE and not shows_spacing(parts[0]):
+        raise JointUDError(NO_SPACING)
     if options[2] != NONE:
         parts = [list(filter(_has_tree, part)) for part in parts]
         if not parts[0]:
@@ -58,20 +60,14 @@ def _has_tree(sentence: Sentence) -> bool:
 
 def _for_udpipe(sentence: Sentence) -> str:
     """Without what UDPipe refuses, and with SpaceAfter=No wherever `# text` shows it."""
-    text = text_comment(sentence)
-    for token, words in sentence.tokens():
-        joined = "SpaceAfter=No" in token[MISC].split("|")
-        if text.startswith(token[FORM]):
-            text = text.removeprefix(token[FORM])
-            joined = not text[0].isspace() if text else joined
-            text = text.lstrip()
-        else:
-            text = ""
+    tokens = list(sentence.tokens())
+    spacing = token_spacing(sentence, [token for token, _ in tokens])
+    for (token, words), spaced in zip(tokens, spacing, strict=True):
         if token is not words[0]:
             token[2:] = ["_"] * 8
         for word in words:
             word[2:] = [cell.replace(" ", "\xa0") for cell in word[2:DEPS]] + ["_", "_"]
-        token[MISC] = "SpaceAfter=No" if joined else "_"
+        token[MISC] = "_" if spaced else "SpaceAfter=No"
     return str(Sentence([row for row in sentence.rows if len(row) == 1 or "." not in row[ID]], []))
 
 
@@ -86,7 +82,23 @@ def read_conllu(conllu: str) -> Iterable[udpipe.Sentence]:
     return sentences
 
 
+def _end_with_parent() -> None:
+    """No thread can watch for the parent's death while UDPipe trains, but the kernel can.
+
+    The parent holds the other end of standard input, whose closing then sends a fatal SIGIO.
+    """
+    if os.name == "posix":
+        import fcntl
+
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(0, fcntl.F_SETFL, fcntl.fcntl(0, fcntl.F_GETFL) | os.O_ASYNC)
+        if select.select([0], [], [], 0)[0]:
+            sys.exit("the training has ended")
+
+
 if __name__ == "__main__":
+    _end_with_parent()
     try:
         train(*json.loads(sys.argv[1]))
     except JointUDError as fault:
