@@ -1,7 +1,7 @@
 """A transformer that runs in ONNX Runtime."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -41,24 +41,30 @@ class ExportedEncoder:
         def tokenize(word: str) -> list[int]:
             return tokenizer.encode([word], is_pretokenized=True, add_special_tokens=False).ids
 
-        self._cutter = WindowCutter(tokenize, Framing(**settings["framing"]))
+        self._cutter = WindowCutter(
+            tokenize, Framing(**settings["framing"]), settings.get("plain", False)
+        )
         self._graph = Graph(files[GRAPH])
 
     def __call__(self, sentences: Batch) -> np.ndarray:
         """(N, poolings * layers, dim), for the N words of all the sentences end to end."""
         windows = self._cutter(sentences)
-        piece_count = sum(map(len, windows.ids))
-        states = np.empty((piece_count, self._layer_count, self.dim), np.float32)
-        pieces_per_call = piece_count / max(1, round(piece_count / _PIECES_PER_CALL))
-        waiting: list[list[int]] = []
-        start = stop = 0
-        for window in windows.ids:
-            waiting.append(window)
-            stop += len(window)
-            if stop - start >= pieces_per_call or stop == piece_count:
-                states[start:stop] = self._states(waiting)
-                waiting, start = [], stop
-        return pool(states, windows, self._poolings)
+        counts = windows.piece_counts
+        word_ends = counts.cumsum()
+        shape = len(counts), len(self._poolings) * self._layer_count, self.dim
+        features = np.empty(shape, np.float32)
+        # Words are pooled as soon as their pieces are read, since a word may have dozens.
+        unpooled = np.empty((0, self._layer_count, self.dim), np.float32)
+        first_row = pooled_words = 0
+        for call in _calls(windows.ids):
+            states = self._states(call)
+            start, stop = windows.rows.searchsorted([first_row, first_row + len(states)])
+            unpooled = np.concatenate([unpooled, states[windows.rows[start:stop] - first_row]])
+            ready = slice(pooled_words, int(word_ends.searchsorted(stop, side="right")))
+            features[ready] = pool(unpooled, counts[ready], self._poolings)
+            unpooled = unpooled[counts[ready].sum() :]
+            first_row, pooled_words = first_row + len(states), ready.stop
+        return features
 
     def _states(self, windows: list[list[int]]) -> np.ndarray:
         """(pieces, layers, dim). The windows lie end to end, with no padding."""
@@ -70,3 +76,17 @@ class ExportedEncoder:
             "lengths": lengths,
         }
         return self._graph(inputs)["states"]
+
+
+def _calls(windows: list[list[int]]) -> Iterator[list[list[int]]]:
+    """The windows in their order, in groups of about equal size."""
+    piece_count = sum(map(len, windows))
+    pieces_per_call = piece_count / max(1, round(piece_count / _PIECES_PER_CALL))
+    call: list[list[int]] = []
+    for window in windows:
+        call.append(window)
+        if sum(map(len, call)) >= pieces_per_call:
+            yield call
+            call = []
+    if call:
+        yield call

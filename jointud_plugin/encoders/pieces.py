@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jointud_plugin.coding.batches import Batch
+from jointud_plugin.coding.characters import plain
 from jointud_plugin.coding.words import clip
 
 _REMEMBERED_WORDS = 100_000
+_LEAST_WORDS_IN_CAPITALS = 3
+"""Fewer may well be abbreviations."""
 
 
 class Framing(NamedTuple):
@@ -37,13 +40,35 @@ class Windows(NamedTuple):
     """(N): how many pieces each word has."""
 
 
-class WindowCutter:
-    """Cuts sentences into pieces and windows. No window holds more than one sentence."""
+def plain_sentence(sentence: Sequence[str]) -> list[str]:
+    """The words without their typography and, if they are all in capitals, in ordinary case."""
+    forms = list(map(plain, sentence))
+    if not "".join(forms).isupper():
+        return forms
+    capitals = [index for index, form in enumerate(forms) if form.isupper()]
+    # In a script without case, a few Latin abbreviations are all the case that there is.
+    words = sum(any(map(str.isalpha, form)) for form in forms)
+    if len(capitals) < _LEAST_WORDS_IN_CAPITALS or 2 * len(capitals) <= words:
+        return forms
+    # Python would give the Turkish capital a second dot.
+    lowered = [form.replace("İ", "i").lower() for form in forms]
+    first = capitals[0]
+    lowered[first] = forms[first][0] + lowered[first][1:]
+    return lowered
 
-    def __init__(self, tokenize: Callable[[str], list[int]], framing: Framing) -> None:
+
+class WindowCutter:
+    """Cuts sentences into pieces and windows. No window holds more than one sentence.
+
+    With `reads_plain`, it cuts the sentence as `plain_sentence` gives it.
+    """
+
+    def __init__(
+        self, tokenize: Callable[[str], list[int]], framing: Framing, reads_plain: bool = False
+    ) -> None:
         if framing.size < 1:
             raise ValueError("the encoder's windows have no room for text")
-        self.framing = framing
+        self.framing, self.reads_plain = framing, reads_plain
         self._pieces_of = lru_cache(_REMEMBERED_WORDS)(
             lambda word: tokenize(word) or [framing.unknown]
         )
@@ -54,7 +79,8 @@ class WindowCutter:
         piece_counts: list[int] = []
         window_start = 0
         for sentence in sentences:
-            words = [self._pieces_of(clip(form)) for form in sentence]
+            forms = plain_sentence(sentence) if self.reads_plain else sentence
+            words = [self._pieces_of(clip(form)) for form in forms]
             piece_counts.extend(map(len, words))
             for window, kept in self._overlapping(list(chain.from_iterable(words))):
                 windows.append(window)

@@ -91,6 +91,7 @@ def test_the_graph_is_close_to_torch_and_blind_to_the_batch(model_type, tmp_path
     reader = in_torch(save_encoder(tmp_path, model_type), [0, 1, 3], ["mean", "last"])
     exported = encoders.open_encoder(export_encoder(reader, SENTENCES))
     unseen = [[word[::-1] for word in sentence] for sentence in SENTENCES * 12]
+    unseen.append(["xyz" * 20] * 12)  # Words that span windows, and calls of the graph.
     features, exact = exported(unseen), reader(unseen).numpy()
     assert (features - exact).std() < 0.03 * exact.std(axis=0).mean()
     assert np.array_equal(features, np.concatenate([exported([sentence]) for sentence in unseen]))
@@ -138,6 +139,15 @@ def test_cached_features_follow_a_change_to_a_local_encoder(int8, encoder, tmp_p
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
     after = features(tmp_path / "run")
     assert torch.equal(after, features(tmp_path / "fresh")) and not torch.allclose(after, before)
+
+
+@pytest.mark.parametrize("int8", [True, False])
+@pytest.mark.parametrize("plain", [True, False])
+def test_the_encoder_shares_the_models_view_of_characters(plain, int8, encoder, tmp_path):
+    settings = embedder(encoder, int8=int8) | {"model.plain_characters": plain}
+    part = build(folder=str(tmp_path), **settings)[0].network.sentence_embedder
+    part.prepare(SENTENCES)
+    assert torch.equal(part.features([["ﬁne"]]), part.features([["fine"]])) == plain
 
 
 def test_bad_settings_and_folders_are_named(encoder, tmp_path):

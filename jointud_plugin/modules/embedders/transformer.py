@@ -59,7 +59,7 @@ class TransformerEmbedder(SentenceEmbedder):
         self._int8 = int8
         self._sample: Batch = []
         folder = Path(serialization_dir, archive.FOLDER)
-        source = _pinned_source(folder, model_name, revision, layers, inventory.trained)
+        source = _pinned_source(folder, model_name, revision, layers, inventory)
         self._source, self._run = source, serialization_dir
         self.encoder: TorchEncoder | FrozenEncoder
         if fine_tune:
@@ -122,16 +122,16 @@ class TransformerEmbedder(SentenceEmbedder):
 
 
 def _pinned_source(
-    folder: Path, name: str, revision: str | None, layers: list[int] | None, trained: bool
+    folder: Path, name: str, revision: str | None, layers: list[int] | None, inventory: Inventory
 ) -> EncoderSource:
     """The encoder that a trained model has recorded, or else the one named, which is recorded."""
-    if trained:
+    if inventory.trained:
         recorded = EncoderSource.read(folder)
         # The user may have moved it, and named the new folder in the overrides.
         return replace(recorded, name=os.path.abspath(name)) if os.path.isdir(name) else recorded
     if (folder / RECORD).exists():  # A recovered run keeps to the commit that it began with.
         revision = EncoderSource.read(folder).revision
-    source = EncoderSource.find(name, revision, layers)
+    source = replace(EncoderSource.find(name, revision, layers), plain=inventory.coder.plain)
     if is_global_primary():
         source.write(folder)
     return source
@@ -146,7 +146,7 @@ def _tunable(
     if not trained and is_global_primary():
         model.config.save_pretrained(stored)
         tokenizer.save_pretrained(stored)
-    return TorchEncoder(tokenizer, model, source.layers, poolings)
+    return TorchEncoder(tokenizer, model, source.layers, poolings, source.plain)
 
 
 def _exported_files(folder: Path) -> dict[str, bytes]:

@@ -40,6 +40,7 @@ def export_encoder(encoder: TorchEncoder, sample: Batch) -> dict[str, bytes]:
         "pooling": encoder.poolings,
         "dim": config.hidden_size,
         "framing": encoder.cutter.framing._asdict(),
+        "plain": encoder.cutter.reads_plain,
     }
     files = {
         encoders.GRAPH: integer_graph(bert, encoder.layers, ranges),
@@ -47,7 +48,7 @@ def export_encoder(encoder: TorchEncoder, sample: Batch) -> dict[str, bytes]:
         encoders.TOKENIZER: encoder.tokenizer.backend_tokenizer.to_str().encode(),
         encoders.SETTINGS: json.dumps(settings).encode(),
     }
-    exact = pool(states.cpu().numpy(), windows, encoder.poolings)
+    exact = pool(states.cpu().numpy()[windows.rows], windows.piece_counts, encoder.poolings)
     errors = ExportedEncoder(files)(sample) - exact
     # Against the features' own spread, unless the sample is too small to have one.
     spread = np.maximum(exact.std(axis=0), 0.1 * exact.std())

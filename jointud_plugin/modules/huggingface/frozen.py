@@ -80,7 +80,8 @@ class FrozenEncoder:
         return self._in_torch
 
     def _load(self) -> TorchEncoder:
-        return TorchEncoder(*self._source.load(), self._source.layers, self._poolings)
+        source = self._source
+        return TorchEncoder(*source.load(), source.layers, self._poolings, source.plain)
 
     def _key(self, sentences: Batch) -> list[str]:
         return list(chain([self._source.to_json()], self._poolings, map("\t".join, sentences)))

@@ -32,6 +32,8 @@ class EncoderSource:
     layers: list[int]
     digest: str | None = None
     """Of the folder's files."""
+    plain: bool = False
+    """Whether it reads words without their typography."""
 
     @classmethod
     def find(cls, name: str, revision: str | None, layers: list[int] | None) -> "EncoderSource":

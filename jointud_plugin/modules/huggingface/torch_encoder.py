@@ -27,16 +27,17 @@ class TorchEncoder:
         model: PreTrainedModel,
         layers: Sequence[int],
         poolings: Sequence[str],
+        reads_plain: bool = False,
     ) -> None:
         self.tokenizer, self.model = tokenizer, model
         self.layers, self.poolings = layers, poolings
         self._lock = Lock()
-        self.cutter = WindowCutter(self._tokenize, _framing(tokenizer, model))
+        self.cutter = WindowCutter(self._tokenize, _framing(tokenizer, model), reads_plain)
 
     def __call__(self, sentences: Batch) -> Tensor:
         """(N, poolings * layers, dim), for the N words of all the sentences end to end."""
         windows = self.cutter(sentences)
-        return pool(self.states(windows.ids), windows, self.poolings)
+        return pool(self.states(windows.ids)[windows.rows], windows.piece_counts, self.poolings)
 
     def states(self, windows: list[list[int]]) -> Tensor:
         """(pieces, layers, dim), for the pieces of all the windows end to end."""
