@@ -15,6 +15,7 @@ from jointud_plugin import archive
 from jointud_plugin.archive.facts import Facts, describe
 
 _START, _END = "<!-- jointud: written anew by each push -->", "<!-- /jointud -->"
+_METADATA = {"library_name": "allennlp", "pipeline_tag": "token-classification"}
 _TAGS = ["allennlp", "jointud", "universal-dependencies"]
 _SECTION = """
 # {title}
@@ -56,9 +57,9 @@ def model_card(facts: Facts, name: str, old_card: str = "") -> str:
     before, _, rest = card.text.partition(_START)
     after = rest.partition(_END)[2]
     card.text = f"{before}\n{_START}{section}{_END}{after}".replace(f"\n\n{_START}", f"\n{_START}")
-    card.data.library_name = card.data.library_name or "allennlp"
-    card.data.pipeline_tag = card.data.pipeline_tag or "token-classification"
-    card.data.tags = list(dict.fromkeys([*(card.data.tags or []), *_TAGS]))
+    for key, value in _METADATA.items():
+        card.data[key] = card.data.get(key) or value
+    card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or []), *_TAGS]))
     return card.content
 
 

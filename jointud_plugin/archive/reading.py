@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from jointud_plugin.archive.external_data import check_self_contained
-from jointud_plugin.archive.locating import is_address, is_on_hub, locate
+from jointud_plugin.archive.locating import is_address, locate
 from jointud_plugin.archive.members import (
     FOLDER,
     Members,
@@ -31,8 +31,6 @@ def read_archive(model: PathLike, wanted: Callable[[str], bool] = bool) -> Membe
     try:
         files = Members(source, dict(_unpack(path, wanted)))
     except (gzip.BadGzipFile, tarfile.TarError, EOFError, zlib.error) as error:
-        if is_address(model) and not is_on_hub(model):
-            path.unlink()  # A login page, say. Kept, it would stand in for the model for ever.
         raise damaged(source, error) from error
     except OSError as error:
         raise JointUDError(f"{shown(source)}: {error.strerror}") from error

@@ -67,7 +67,7 @@ def test_training_continues_from_a_model_with_its_releases_experiment(release, r
 def test_an_experiment_trains_a_model_for_raw_text(release, tmp_path):
     experiment = release / "experiments" / "tiny.jsonnet"
     few = write(tmp_path / "few.conllu", "".join(f"{s}\n\n" for s in sentences(release / GOLD)[:3]))
-    changes = {"trainer.num_epochs": 1, "int8": False}
+    changes = {"trainer.num_epochs": 1, "int8": False, "udpipe.tokenizer_options": "epochs=1"}
     train(tmp_path / "run", "--treebank", few, experiment=experiment, **changes)
     sample = release / "fixtures/sample.txt"
     forms = [row[1] for row in words(tmp_path / "run", sample)]
