@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 from allennlp.common.util import is_global_primary
@@ -92,6 +93,7 @@ class JointUDTraining(TrainModel):
         from jointud_plugin.export.files import exported_files
         from jointud_plugin.training.report import write_training_report
 
+        trainer.save_state(round_weights(self.model), Path(self.serialization_dir, "best.th"))
         super().finish(metrics)
         train, dev = self._examples()
         network = self.model.eval().network
@@ -125,6 +127,20 @@ def _enrol(experiment: Params, run: str, train: DataPath, dev: DataPath | None) 
         experiment.params["validation_data_loader"] = dict(loader)
     loader["course"], loop["num_epochs"] = course, course.epochs
     return course
+
+
+@torch.no_grad()
+def round_weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Round the learned matrices to 16 bits, and give a state that holds them in half the room.
+
+    The model changes too, so that its graphs are exported from what the archive has.
+    """
+    state = model.state_dict()
+    for name, weights in model.named_parameters():
+        if weights.requires_grad and weights.dim() > 1 and weights.half().isfinite().all():
+            state[name] = weights.half()
+            weights.copy_(state[name])
+    return state
 
 
 def _all(loader: DataLoader | None) -> list[Example]:

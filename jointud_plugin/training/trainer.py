@@ -13,11 +13,11 @@ from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
 from jointud_plugin.training.data_loader import SentenceLoader
-from jointud_plugin.ud.files import replacing
+from jointud_plugin.ud.files import PathLike, replacing
 
 
-def _save(state: dict[str, Any], path: str) -> None:
-    """Whole or not at all. Left to write the file itself, torch hides why it could not."""
+def save_state(state: dict[str, Any], path: PathLike) -> None:
+    """Write tensors whole or not at all. If torch writes the file, it hides why it could not."""
     torch.save(state, buffer := io.BytesIO())
     with replacing(path) as file:
         file.write(buffer.getbuffer())
@@ -31,8 +31,8 @@ class WholeCheckpointer(Checkpointer):
         if checkpoint := trainer.get_checkpoint_state():
             state = checkpoint.trainer_state
             moment = state["epochs_completed"], state["batches_in_epoch_completed"]
-            _save(state, self._training_state_path(*moment))
-            _save(checkpoint.model_state, self._model_state_path(*moment))
+            save_state(state, self._training_state_path(*moment))
+            save_state(checkpoint.model_state, self._model_state_path(*moment))
         super().save_checkpoint(trainer)  # It finds the files in place, and removes older ones.
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
@@ -92,7 +92,7 @@ class RecoverableTrainer(GradientDescentTrainer):
                 self._moving_average.restore()
 
     def _save_model_state(self, path: str) -> None:
-        _save((self._ddp_wrapped_model or self.model).state_dict(), path)
+        save_state((self._ddp_wrapped_model or self.model).state_dict(), path)
 
     def get_best_weights_path(self) -> None:
         """None, or AllenNLP would answer Ctrl-C with an archive that lacks this package's files."""

@@ -41,5 +41,5 @@ def test_two_taught_workers_score_dev_data_as_one_process_does(model, tmp_path):
         batches = SentenceLoader(TreebankReader(), str(DEV), sentences_per_batch=7)
         losses = [model(**batch)["loss"].item() for batch in batches]
     for name, value in (model.get_metrics(reset=True) | {"loss": sum(losses) / 3}).items():
-        assert reported[f"best_validation_{name}"] == pytest.approx(value, rel=1e-5)
+        assert reported[f"best_validation_{name}"] == pytest.approx(value, rel=1e-3)
     assert {"scheme.json", "sentences.onnx", "calibration.json"} <= model.files.keys()

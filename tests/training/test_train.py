@@ -27,6 +27,7 @@ from jointud_plugin.archive.facts import read_facts
 from jointud_plugin.modules.head import to_tensors
 from jointud_plugin.training import experiment
 from jointud_plugin.training.progress import Progress
+from jointud_plugin.training.train_model import round_weights
 
 PAPER = EXPERIMENTS / "sv_talbanken.jsonnet"
 
@@ -97,6 +98,14 @@ def test_any_experiment_takes_vectors_and_still_exports(tmp_path):
     train(tmp_path / "run", "--vectors", write(tmp_path / "v.vec", "en 7 8 9\n"), **QUICK)
     network = Annotator.load(tmp_path / "run").network
     assert network.graphs and network.scheme.words.tables["pretrained"] == ["en"]
+
+
+def test_weights_are_stored_in_16_bits_unless_they_would_overflow():
+    model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Linear(2, 2))
+    torch.nn.init.constant_(model[1].weight, 1e6)
+    state = round_weights(model)
+    assert [name for name, values in state.items() if values.dtype == torch.half] == ["0.weight"]
+    assert all(torch.equal(state[name].float(), now) for name, now in model.state_dict().items())
 
 
 def test_poor_data_trains_and_says_what_it_lacks(tmp_path):
@@ -194,7 +203,10 @@ def test_training_continues_from_a_model_with_new_words_and_labels(model, annota
     names = [treebank.name for treebank in read_facts(tmp_path / "still").treebanks]
     assert names[0] == "new" and len(names) == 2, "the first model's treebank is still credited"
     old, still = weights(model.parent), weights(tmp_path / "still")
-    assert all(torch.equal(still[name][: len(values)], values) for name, values in old.items())
+    assert all(
+        torch.equal(still[name][: len(values)].half(), values.half())
+        for name, values in old.items()
+    )
 
     train(
         tmp_path / "run",
