@@ -1,5 +1,6 @@
 """The ways in which two words of a treebank can be alike, and so should be annotated alike."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from sys import intern
@@ -80,6 +81,16 @@ SUPPORTING: dict[str, list[Context]] = {
         ("upos", "side", "siblings"),
         ("upos", "upos_before", "upos_after"),
         ("upos", "word_before"),
+        ("upos", "head_feats", "side"),
+        ("upos", "feats", "head_upos", "head_feats"),
+        ("upos", "head_upos", "side", "dependents"),
+        ("upos", "head_lemma", "side", "function_words"),
+        ("function_words", "head_feats"),
+        ("upos", "side", "sibling_before"),
+        ("upos", "side", "sibling_after"),
+        ("word", "head_deprel"),
+        ("word", "sibling_after"),
+        ("upos", "deprel_before", "deprel_after"),
     ],
 }
 """By column, further contexts whose counts are evidence. None may hold the word's own value."""
@@ -116,9 +127,10 @@ def _describe_sentence(example: Example) -> Iterator[dict[str, str]]:
 
     for index, form in enumerate(example.form):
         head = example.head[index] - 1
-        siblings = [] if example.head[index] == NO_HEAD else relations[head].copy()
-        if siblings:
-            siblings.remove(example.deprel[index])
+        family = [index] if example.head[index] == NO_HEAD else dependents[head]
+        place = bisect_left(family, index)
+        elder = [example.deprel[sibling] for sibling in family[:place]]
+        younger = [example.deprel[sibling] for sibling in family[place + 1 :]]
         function_words = {
             words[dependent]
             for dependent in dependents.get(index, ())
@@ -149,5 +161,9 @@ def _describe_sentence(example: Example) -> Iterator[dict[str, str]]:
             "distance": f"{side} {abs(head - index).bit_length()}" if head >= 0 else side,
             "dependents": " ".join(sorted(set(relations.get(index, ())))),
             "function_words": " ".join(sorted(function_words)),
-            "siblings": " ".join(sorted(set(siblings))),
+            "siblings": " ".join(sorted({*elder, *younger})),
+            "sibling_before": at(elder, len(elder) - 1),
+            "sibling_after": at(younger, 0),
+            "deprel_before": at(example.deprel, index - 1),
+            "deprel_after": at(example.deprel, index + 1),
         }

@@ -65,7 +65,7 @@ def gather_candidates(
             probabilities.append(probability.get(value, 0.0))
             unproposed.append(value not in probability)
 
-    counter = _CandidateCounter(np.array(starts), len(values))
+    counter = _CandidateCounter(np.array(starts), np.array(unproposed))
     pattern_ids, everywhere = _numbered(candidate_patterns), np.zeros(len(words), dtype=int)
     sources = [np.log(np.add(probabilities, _LEAST_PROBABILITY)), probabilities, unproposed]
     for shared in (*proposing, *map(numbered, contexts.SUPPORTING[column]), everywhere):
@@ -92,9 +92,9 @@ def _commonest_elsewhere(
 class _CandidateCounter:
     """Counts how many other words have each candidate."""
 
-    def __init__(self, starts: np.ndarray, total: int) -> None:
-        self._starts = starts
-        self._word_of = np.repeat(np.arange(len(starts)), np.diff(starts, append=total))
+    def __init__(self, starts: np.ndarray, unproposed: np.ndarray) -> None:
+        self._starts, self._unproposed = starts, unproposed
+        self._word_of = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(unproposed)))
 
     def evidence(self, shared: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
         """Each candidate's count, as a logarithm (C) and as a share (C) of its context's words.
@@ -106,6 +106,8 @@ class _CandidateCounter:
         given_pairs = pairs[self._starts]
         counts = np.bincount(given_pairs, minlength=len(pairs))[pairs]
         counts -= pairs == given_pairs[self._word_of]
+        # With counts of its own, an unproposed candidate would give itself away as the given one.
+        counts[self._unproposed] = 0
         evidence = np.log(counts + _LEAST_COUNT), counts / np.bincount(shared)[context]
         return [source.astype(np.float32) for source in evidence]
 

@@ -1,6 +1,7 @@
 """The values of a treebank that are likeliest to be errors."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ class Suspect(NamedTuple):
     predicted: str
     """The likeliest other value."""
     probability: float
-    """That the given value is an error."""
+    """Of `predicted`, going by everything but the given value."""
     elsewhere: str
     """If the treebank varies in this very context: the other words' values, with their counts."""
 
@@ -70,6 +71,13 @@ class Findings(NamedTuple):
     """The most one-sided first."""
     words: list[Word]
     """The whole treebank's, which a variation gives by index."""
+
+
+class _Rival(NamedTuple):
+    value: str
+    probability: float
+    is_likelier: bool
+    """Than the given value."""
 
 
 def find_suspects(entries: Sequence[Entry], alternatives: ByColumn) -> Findings:
@@ -88,8 +96,8 @@ def find_suspects(entries: Sequence[Entry], alternatives: ByColumn) -> Findings:
         candidates = gather_candidates(column, given, proposed, traits, patterns)
         in_column = find_variations(column, given, traits)
         outvoted = {word: variation for variation in in_column for word in variation.outvoted}
-        for word, rival, rival_wins, probability in _strongest_rivals(candidates):
-            if rival_wins or word in outvoted:
+        for word, (rival, probability, is_likelier) in _strongest_rivals(candidates):
+            if is_likelier or word in outvoted:
                 elsewhere = _other_values(outvoted[word], given[word]) if word in outvoted else ""
                 suspect = Suspect(words[word], column, given[word], rival, probability, elsewhere)
                 suspects.append(suspect)
@@ -98,18 +106,15 @@ def find_suspects(entries: Sequence[Entry], alternatives: ByColumn) -> Findings:
     return Findings(suspects, sorted(variations, key=lambda variation: -variation.lead), words)
 
 
-def _strongest_rivals(candidates: Candidates) -> Iterator[tuple[int, str, bool, float]]:
-    """Each word that has another candidate, the likeliest such, whether that beats the given
-    value, and the probability that the given value is an error."""
-    verdicts = weigh(candidates)
-    probabilities, starts = verdicts.probabilities.tolist(), candidates.starts.tolist()
-    ends = [*starts[1:], len(probabilities)]
-    spans = zip(candidates.words, starts, ends, verdicts.errors.tolist(), strict=True)
-    for word, given, end, error in spans:
-        rivals = [i for i in range(given + 1, end) if candidates.values[i] != ANYTHING_ELSE]
-        if rivals:
+def _strongest_rivals(candidates: Candidates) -> Iterator[tuple[int, _Rival]]:
+    """Each word for which some other value than its own is proposed, and the likeliest such."""
+    probabilities, values = weigh(candidates).tolist(), candidates.values
+    spans = pairwise([*candidates.starts.tolist(), len(values)])
+    for word, (given, end) in zip(candidates.words, spans, strict=True):
+        if rivals := [index for index in range(given + 1, end) if values[index] != ANYTHING_ELSE]:
             best = max(rivals, key=probabilities.__getitem__)
-            yield word, candidates.values[best], probabilities[best] > probabilities[given], error
+            is_likelier = probabilities[best] > probabilities[given]
+            yield word, _Rival(values[best], probabilities[best], is_likelier)
 
 
 def _other_values(variation: Variation, given: str) -> str:

@@ -133,6 +133,9 @@ def _added_metrics(config: Config) -> Iterator[str]:
 def _check_dimension(path: str, config: Config, dimension: Dimension) -> None:
     """A value that cannot be built is one trial's failure, but a misspelt name is the sweep's."""
     faults, values = [], dimension.examples()
+    if "teaching" in config and not dimension.key.startswith("teaching."):
+        # Each check would open the teachers again.
+        config = experiment.overridden(config, {"teaching": None, "trainer.num_epochs": 1})
     for value in values:
         try:
             changes = {dimension.key: value, "dataset_reader.max_instances": _CHECKED_SENTENCES}

@@ -15,6 +15,7 @@ import optuna
 from filelock import FileLock
 from optuna.trial import FrozenTrial, TrialState
 
+from jointud_plugin.documents.formats.tsv import defuse_formula
 from jointud_plugin.sweep.definition import Sweep
 from jointud_plugin.sweep.states import is_shown, state
 from jointud_plugin.training.run import MODEL
@@ -110,15 +111,8 @@ def write_table(path: Path, rows: Sequence[Row]) -> None:
     """Write `trials.csv`."""
     text = io.StringIO()
     lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    csv.writer(text).writerows([_as_text(cell) for cell in line] for line in lines)
+    csv.writer(text).writerows([defuse_formula(str(cell)) for cell in line] for line in lines)
     write_text(path, [text.getvalue()])
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return cell if cell.lstrip("-").replace(".", "", 1).isdecimal() else f"'{cell}"
-    return cell
 
 
 def write_best(path: Path, sweep: Sweep, trial: FrozenTrial) -> None:

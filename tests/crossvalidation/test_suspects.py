@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from jointud_plugin import Annotator
 from jointud_plugin.crossvalidation.alternatives import find_alternatives
 from jointud_plugin.crossvalidation.contexts import PROPOSING, SUPPORTING, describe_words
-from jointud_plugin.crossvalidation.evidence import Candidates
+from jointud_plugin.crossvalidation.evidence import Candidates, gather_candidates
 from jointud_plugin.crossvalidation.folds import read_entries
-from jointud_plugin.crossvalidation.patterns import LemmaPatterns
+from jointud_plugin.crossvalidation.patterns import LemmaPatterns, Patterns
 from jointud_plugin.crossvalidation.suspects import find_suspects
 from jointud_plugin.crossvalidation.weighing import weigh
 from jointud_plugin.ud.examples import concatenate, to_example
@@ -55,18 +55,31 @@ def test_both_sides_of_a_tie_in_one_context_are_listed_and_a_gap_is_not(tmp_path
     assert 8 not in [suspect.word.line for suspect in findings.suspects]
 
 
-def test_the_probabilities_match_how_often_a_value_is_a_slip():
-    chance, words, size = np.random.default_rng(0), 20_000, 5
+def test_the_probabilities_match_how_often_a_candidate_is_the_given_value():
+    chance, words, size = np.random.default_rng(0), 10_000, 5
     evidence = chance.normal(size=(words, size, 2))
-    right = (evidence @ [6, 3] + chance.gumbel(size=(words, size))).argmax(axis=1)
-    slipped = chance.random(words) < 0.05
-    chosen = np.where(slipped, chance.integers(size, size=words), right)
+    chosen = (evidence @ [4, 2] + chance.gumbel(size=(words, size))).argmax(axis=1)
     given_first = (chosen[:, None] + np.arange(size)) % size
     evidence = evidence[np.arange(words)[:, None], given_first].reshape(-1, 2).astype(np.float32)
-    errors = weigh(Candidates([], np.arange(words) * size, [], evidence)).errors
-    for low, high in ((0, 0.1), (0.1, 0.9), (0.9, 1.1)):
-        band = (low <= errors) & (errors < high)
-        assert slipped[band].mean() == pytest.approx(errors[band].mean(), abs=0.06)
+    probabilities = weigh(Candidates([], np.arange(words) * size, [], evidence))
+    is_given = np.arange(words * size) % size == 0
+    for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1.1)):
+        band = (low <= probabilities) & (probabilities < high)
+        assert is_given[band].mean() == pytest.approx(probabilities[band].mean(), abs=0.02)
+
+
+def test_the_evidence_does_not_show_which_value_is_given():
+    """Or its weights would learn to trust every given value, however odd."""
+    entries = read_entries([TRAIN])
+    examples = [entry.example for entry in entries]
+    traits, opinions = describe_words(examples), no_opinions(entries, "upos")["upos"]
+    seen = set()
+    for tag in ("NOUN", "ADP", "never seen"):
+        tags = [*traits["upos"][:2], tag, *traits["upos"][3:]]
+        candidates = gather_candidates("upos", tags, opinions, traits, Patterns())
+        rows = candidates.evidence[candidates.starts[2] : candidates.starts[3]]
+        seen.add(frozenset(map(bytes, rows)))
+    assert len(seen) == 1
 
 
 @given(st.text("aAbİß", min_size=1, max_size=5), st.text("aAbİß", min_size=1, max_size=5))
