@@ -67,7 +67,10 @@ def _curves(curve: list[Result]) -> Figures:
 
 
 def _describe_value(suspect: Suspect, value: str) -> str:
-    """A value for the reader: a head is shown with its word."""
+    """A value for the reader: a head with its word, and FEATS without the undisputed features."""
+    if suspect.column == "feats":
+        agreed = set(suspect.given.split("|")) & set(suspect.predicted.split("|"))
+        return " ".join(feature for feature in value.split("|") if feature not in agreed) or "_"
     if suspect.column != "head":
         return value
     return f"{value} {suspect.word.entry.example.form[int(value) - 1] if int(value) else '(root)'}"
