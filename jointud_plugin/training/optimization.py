@@ -35,14 +35,17 @@ class WeightAverage(MovingAverage):
         self._decay = decay
 
     def apply(self, num_updates: int | None = None) -> None:
+        """Move the average towards the weights; faster in the first steps, while it is poor."""
         updates = num_updates or 0
         decay = min(self._decay, (1 + updates) / (10 + updates))
         for name, parameter in self._parameters:
             self._shadows[name].lerp_(parameter.data, 1 - decay)
 
     def state_dict(self) -> dict[str, Any]:
+        """The average alone: the weights are in the checkpoint already."""
         return dict(self._shadows)
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Restore the average in place, so that it stays tied to the live weights."""
         for name, shadow in self._shadows.items():
             shadow.copy_(state_dict[name])

@@ -9,7 +9,7 @@ from jointud_plugin.errors import JointUDError
 Config = dict[str, Any]
 
 _FOLLOWING_SEEDS = ("numpy_seed", "pytorch_seed")
-_OPTIONAL_BLOCKS = ("teaching", "udpipe", "distributed")
+_OPTIONAL_BLOCKS = ("teaching", "segmenter", "udpipe", "distributed")
 """A dotted key may reach into these even if the experiment's file does not mention them."""
 
 

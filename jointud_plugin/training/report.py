@@ -1,20 +1,17 @@
 """A run's `report.html`: loss and accuracy by epoch."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
 from jointud_plugin.reports.pages import Figures, plot, write_page
+from jointud_plugin.training.history import read_history
 from jointud_plugin.training.progress import task_losses, task_scores
 
 
 def write_training_report(run: Path) -> None:
     """Write the report from the metrics that the trainer left in the folder `run`."""
-    history: list[dict[str, Any]] = []
-    while (file := run / f"metrics_epoch_{len(history)}.json").exists():
-        history.append(json.loads(file.read_bytes()))
+    history = read_history(run)
     best = history[-1]["best_epoch"] or 0
 
     def curves(titles: dict[str, str]) -> Figures:

@@ -28,6 +28,7 @@ class WholeCheckpointer(Checkpointer):
     """Writes checkpoints whole. If it finds one that is not, it takes the one before."""
 
     def save_checkpoint(self, trainer: Trainer) -> None:
+        """Write the trainer's state, then the model's, whose file marks a checkpoint."""
         if checkpoint := trainer.get_checkpoint_state():
             state = checkpoint.trainer_state
             moment = state["epochs_completed"], state["batches_in_epoch_completed"]
@@ -36,6 +37,7 @@ class WholeCheckpointer(Checkpointer):
         super().save_checkpoint(trainer)  # It finds the files in place, and removes older ones.
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
+        """The latest whole checkpoint, if there is one."""
         if self._is_primary:
             # `torch.save` writes a zip file, whose directory comes last.
             while (latest := self.find_latest_checkpoint()) and not all(

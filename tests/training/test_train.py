@@ -75,7 +75,7 @@ def test_the_papers_schedule_and_early_stop(tmp_path, monkeypatch):
     monkeypatch.setattr(
         GradientDescentTrainer, "_validation_loss", lambda *_: (next(losses), None, 1)
     )
-    settings = {"udpipe": None, "dataset_reader.max_instances": 3}
+    settings = {"udpipe": None, "segmenter": None, "dataset_reader.max_instances": 3}
     result = train(tmp_path / "run", "--treebank", FIXTURES, experiment=PAPER, **settings)
     assert rates == [0.001] * 6 + [0.0005] * 2 and "Best epoch 3" in result.stderr
     assert result.stderr.count("learns its own word embedding") == 1
@@ -116,7 +116,7 @@ def test_poor_data_trains_and_says_what_it_lacks(tmp_path):
     for message in (
         "No dev file",
         "not learned: xpos, feats, lemma, tree",
-        "No tokenizer was trained",
+        "No segmenter was trained",
     ):
         assert message in result.stderr
     assert "lemma " not in result.stderr.splitlines()[-3]
