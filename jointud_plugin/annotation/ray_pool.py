@@ -108,10 +108,11 @@ def _connected(address: str, cores: int) -> Iterator[Any]:
         yield ray
         return
     _check_reachable(address)
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
         with staying_private(address.partition(":")[0] in _LOOPBACK) as node:
-            ray.init(address, **quiet, **(node | {"num_cpus": cores} if address == "local" else {}))
+            new_node: dict[str, Any] = node | {"num_cpus": cores} if address == "local" else {}
+            ray.init(address, **quiet, **new_node)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise _fault(address, error) from error
     try:

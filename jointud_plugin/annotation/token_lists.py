@@ -34,7 +34,11 @@ def from_words(words: Sequence[str]) -> Sentence:
     """A sentence of these words, each of which must fit in a FORM."""
     if len(words) > MAX_WORDS:
         raise JointUDError(f"a sentence of {len(words):,} words is past the limit of {MAX_WORDS:,}")
-    for number, word in enumerate(words, 1):
+    try:  # One search of them all is much faster, and nearly always enough.
+        is_sound = all(words) and not _FORBIDDEN.search("".join(words))
+    except (TypeError, ValueError):
+        is_sound = False
+    for number, word in enumerate(() if is_sound else words, 1):
         if not isinstance(word, str):
             hint = "; `stream` takes many sentences" if isinstance(word, list | tuple) else ""
             raise ArgumentError(f"word {number} is {type(word).__name__}, not str{hint}")

@@ -10,7 +10,7 @@ from jointud_plugin.errors import at_line
 from jointud_plugin.ud.files import PathLike, read_lines
 
 _ANY = "_"
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 _HEADINGS = {
     "form": ("form", "forms", "wordform", "word", "words", "token", "tokens"),

@@ -28,10 +28,14 @@ def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) 
 
 
 def check_output_file(output: PathLike, output_format: str, sources: Sequence[Source]) -> None:
-    """An input may be replaced, once it is all read, by output that holds all that it did."""
+    """An input may be replaced, once it is all read, by output that holds all that it did.
+
+    Not one that was found in a folder: that may be the last run's output, or the user's own work.
+    """
     is_replaced = output != "-" and named_descriptor(output) is None
     kept = _KEPT_WHOLE_BY.get(output_format, ()) if is_replaced else ()
-    refuse_overwriting([output], [s.path for s in sources if s.input_format not in kept])
+    at_risk = [s.path for s in sources if s.is_from_folder or s.input_format not in kept]
+    refuse_overwriting([output], at_risk)
 
 
 def output_test(output_file: PathLike | None, output_dir: PathLike | None) -> Callable[[str], bool]:
@@ -39,10 +43,11 @@ def output_test(output_file: PathLike | None, output_dir: PathLike | None) -> Ca
     if output_dir:
         real_folder = os.path.realpath(output_dir)
         return lambda path: os.path.isdir(path) and os.path.realpath(path) == real_folder
+    # A shell makes the file before the command starts. One that holds something is refused later.
     identity = output_file and _identity(output_file, "stdout")
-    if identity and output_file == "-" and os.fstat(standard_descriptor("stdout")).st_size:
-        identity = None  # The shell is appending to something of the user's, which is refused.
-    return lambda path: bool(identity) and file_identity(path) == identity
+    return lambda path: bool(
+        identity and file_identity(path) == identity and not os.stat(path).st_size
+    )
 
 
 def _identity(path: PathLike, stream: str) -> tuple[int, int] | None:

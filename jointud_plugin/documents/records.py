@@ -68,7 +68,9 @@ def read_table(chunks: Iterable[str], source: str, text_field: str) -> Iterator[
     header_line, delimiter, header = _find_header(filter(None, lines), source, text_field)
     unique = UniqueNames()
     names = [name.strip() and unique(name.strip()) for name in header]
-    for row in _rows(lines, delimiter, source, header_line + 1):
+    is_spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    dialect = {"delimiter": delimiter, "skipinitialspace": is_spaced}
+    for row in _rows(lines, dialect, source, header_line + 1):
         if row is None:
             yield None
             continue
@@ -99,7 +101,7 @@ def _find_header(lines: Iterator[str], source: str, text_field: str) -> tuple[in
 
 
 def _rows(
-    lines: Iterable[str], delimiter: str, source: str, line_number: int
+    lines: Iterable[str], dialect: dict[str, Any], source: str, line_number: int
 ) -> Iterator[tuple[int, list[str]] | None]:
     """Each row with its first line, and None for a `PAUSE` that falls between rows."""
     lines_of_row = 0
@@ -112,7 +114,7 @@ def _rows(
                 yield line
 
     try:
-        for cells in csv.reader(counted(), delimiter=delimiter, strict=True):
+        for cells in csv.reader(counted(), strict=True, **dialect):
             yield (line_number, cells) if lines_of_row else None
             line_number, lines_of_row = line_number + lines_of_row, 0
     except csv.Error as error:

@@ -20,6 +20,7 @@ class Source(NamedTuple):
     """The same as a document's id: printable, and unique among the inputs."""
     input_format: str
     is_only_input: bool
+    is_from_folder: bool
 
 
 class Listing(NamedTuple):
@@ -62,7 +63,9 @@ def list_sources(
             name = relative and unique(_printable(relative))
             is_only = len(paths) == 1 and not folders
             listing.sources.append(
-                Source(file, relative, name, input_format or format_of(file), is_only)
+                Source(
+                    file, relative, name, input_format or format_of(file), is_only, path in folders
+                )
             )
     return listing
 

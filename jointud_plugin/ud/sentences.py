@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 
 from jointud_plugin.errors import at_line
 from jointud_plugin.ud.files import (
@@ -50,7 +50,7 @@ class Sentence:
     @classmethod
     def from_forms(cls, forms: Iterable[str]) -> "Sentence":
         """A sentence of these words, with every other column empty."""
-        words = [blank_row(str(number), form) for number, form in enumerate(forms, 1)]
+        words = list(map(blank_row, map(str, count(1)), forms))
         return cls(list(words), words)
 
     def __str__(self) -> str:

@@ -8,6 +8,7 @@ SAVED = {
     "pos": "form\tpos\tlemma\nsåg\tNOUN\tSÅG\nigår\t\ti går\n",
     "upostag": "FORM\tLEMMA\tUPOSTAG\nsåg\tSÅG\tnoun\nigår\ti går\n",
     "lemma-first": "Lemma\tWord\tOrdklass\tNote\nSÅG\tsåg\tNOUN\tx\ni går\tigår\n",
+    "all-quoted": '"såg"\t"NOUN"\t"SÅG"\n"igår"\t""\t"i går"\n',
     "commas": 'såg,NOUN,SÅG\r\n"igår",,"i går"\r\n',
     "semicolons": "My lemmas, 2024;;\n;;\nform;upos;lemma\nsåg;NOUN;SÅG\nigår;;i går\n;;\n",
     "empty-columns": "\tsåg\t\tNOUN\tSÅG\t\n\tigår\t\t\ti går\t\n",

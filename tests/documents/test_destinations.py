@@ -89,8 +89,10 @@ def test_results_inside_the_input_are_not_read_as_input(annotator, letters):
         report = annotator.annotate_corpus(letters, output_dir=letters / "out")
     assert (report.annotated, len(report.up_to_date)) == ([], 3)
     shutil.rmtree(letters / "out")
-    for _ in range(2):
-        assert len(annotator.annotate_corpus(letters, output_file=letters / "a.tsv").annotated) == 3
+    output = write(letters / "all.conllu", "")
+    assert len(annotator.annotate_corpus(letters, output_file=output).annotated) == 3
+    with pytest.raises(JointUDError, match="all.conllu: is an input"):
+        annotator.annotate_corpus(letters, output_file=output)
     with pytest.raises(JointUDError, match="a folder of their own"):
         annotator.annotate_corpus(letters, output_dir=letters)
 

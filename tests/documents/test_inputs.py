@@ -102,9 +102,10 @@ def test_metadata_cannot_break_out_of_its_comment(annotator, tmp_path):
         'Letters, 1901\n\n\tid\tauthor\ttext\t\n\tL1\tBerg, Åsa\t"Vi går.\n\nHon sa ""hej""."\t\n'
         "\t\t\t\t\n\tL2\tEk\t\t",
         "sep=,\n" + TABLE,
+        'id, author, text\nL1, "Berg, Åsa", "Vi går.\n\nHon sa ""hej""."\nL2, Ek, \n',
         'id,author,text\rL1,"Berg, Åsa","Vi går.\n\nHon sa ""hej""."\rL2,Ek,\r',
     ],
-    ids=["semicolons", "title-and-empty-cells", "sep", "cr"],
+    ids=["semicolons", "title-and-empty-cells", "sep", "spaces", "cr"],
 )
 def test_a_table_is_read_however_it_was_saved(annotator, tmp_path, saved):
     expected = annotated(annotator, write(tmp_path / "clean.csv", TABLE))

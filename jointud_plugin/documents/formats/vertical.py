@@ -8,20 +8,10 @@ from unicodedata import normalize
 from jointud_plugin.documents.formats.base import OutputFormat, id_of
 from jointud_plugin.documents.identity import UniqueNames, one_line
 from jointud_plugin.documents.pieces import Opening, Origin
-from jointud_plugin.ud.sentences import (
-    DEPREL,
-    FEATS,
-    FORM,
-    HEAD,
-    ID,
-    LEMMA,
-    MISC,
-    UPOS,
-    XPOS,
-    Sentence,
-)
+from jointud_plugin.ud.sentences import COLUMNS, MISC, Sentence
 
-_COLUMNS = (FORM, LEMMA, UPOS, XPOS, FEATS, ID, HEAD, DEPREL, MISC, MISC + 1)
+_ORDER = ("form", "lemma", "upos", "xpos", "feats", "id", "head", "deprel", "misc", "multiword")
+_COLUMNS = [(*COLUMNS, "multiword").index(name) for name in _ORDER]
 _NEWPAR = re.compile(r"#\s*newpar\b")
 
 
