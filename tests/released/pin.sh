@@ -18,7 +18,7 @@ trap 'rm -rf "$scratch"' EXIT
 jointud init "$pinned"
 cd "$pinned"
 
-# Every column, a tokenizer and exported graphs.
+# Every column, a segmenter and exported graphs.
 cat >experiments/tiny.jsonnet <<'JSONNET'
 (import 'demo.jsonnet') + {
   dataset_reader+: { max_instances: 60 },
@@ -32,11 +32,12 @@ cat >experiments/tiny.jsonnet <<'JSONNET'
     neighbours+: { words: 10 },
     bfloat16: false,
   },
+  segmenter+: { dim: 14, max_rows: 500, encoder+: { hidden_dim: 14 } },
   trainer+: { num_epochs: 25, optimizer+: { lr: 0.02 } },
 }
 JSONNET
 
-# The paper's model, which runs in torch, with UDPipe's tokenizer, tagger and parser.
+# The paper's model, with UDPipe's tokenizer, tagger and parser.
 cat >experiments/tiny_paper.jsonnet <<'JSONNET'
 (import 'sv_lines.jsonnet') + {
   train_data_path: (import 'demo.jsonnet').train_data_path,
@@ -63,7 +64,7 @@ cat >experiments/sweeps/tiny.jsonnet <<'JSONNET'
 {
   experiment: (import '../tiny.jsonnet') + {
     dataset_reader+: { max_instances: 10 },
-    udpipe: null,
+    segmenter: null,
     int8: false,
     trainer+: { num_epochs: 1 },
   },

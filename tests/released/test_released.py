@@ -63,8 +63,8 @@ def test_training_continues_from_a_model_with_its_releases_experiment(release, r
     assert sum(old == new for old, new in zip(before, after, strict=True)) > 0.85 * len(before)
 
 
-@each_release
-def test_an_experiment_trains_a_model_for_raw_text(release, tmp_path):
+def test_an_experiment_of_the_first_release_still_trains_udpipes_tokenizer(tmp_path):
+    release = HERE / "0.1.0"
     experiment = release / "experiments" / "tiny.jsonnet"
     few = write(tmp_path / "few.conllu", "".join(f"{s}\n\n" for s in sentences(release / GOLD)[:3]))
     changes = {"trainer.num_epochs": 1, "int8": False, "udpipe.tokenizer_options": "epochs=1"}
