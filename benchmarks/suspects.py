@@ -24,7 +24,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from jointud_plugin.crossvalidation.contexts import describe_words, number_contexts
+from jointud_plugin.crossvalidation.contexts import Context, describe_words, number_contexts
 from jointud_plugin.crossvalidation.folds import Entry, read_entries
 from jointud_plugin.crossvalidation.patterns import patterns_for
 from jointud_plugin.crossvalidation.suspects import Word
@@ -33,7 +33,7 @@ from jointud_plugin.ud.sentences import COLUMNS, MISC, read_sentences
 from jointud_plugin.ud.treebanks import all_files
 
 SHARE = 0.02
-LIKE_WORDS = {
+LIKE_WORDS: dict[str, list[Context]] = {
     "upos": [("word",), ("deprel",)],
     "lemma": [("word",), ("upos", "last_letter")],
     "deprel": [("upos", "head_upos"), ("upos",)],
@@ -114,9 +114,9 @@ def main() -> None:
     changed, results = args.folder / "changed.conllu", args.folder / "crossvalidation"
     planted = write_changed(args.treebank, changed, args.seed)
     overrides = json.dumps({"trainer.num_epochs": args.epochs} if args.epochs else {})
-    command = [Path(sys.executable).with_name("allennlp"), "crossvalidate", args.experiment]
+    command = [str(Path(sys.executable).with_name("allennlp")), "crossvalidate", args.experiment]
     options = ["--folds", args.folds, "--jobs", args.jobs, "-o", overrides]
-    subprocess.run([*command, "--treebank", changed, "-s", results, *options], check=True)
+    subprocess.run([*command, "--treebank", str(changed), "-s", str(results), *options], check=True)
 
     with open(results / "suspects.tsv", encoding="utf-8", newline="") as file:
         suspects = list(csv.DictReader(file, delimiter="\t"))

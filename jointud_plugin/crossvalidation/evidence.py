@@ -52,7 +52,8 @@ def gather_candidates(
 
     proposing = list(map(numbered, contexts.PROPOSING[column]))
     proposals = [_commonest_elsewhere(shared.tolist(), given_patterns) for shared in proposing]
-    starts, values, candidate_patterns, probabilities, unproposed = [], [], [], [], []
+    values: list[str] = []
+    starts, candidate_patterns, probabilities, unproposed = [], [], [], []
     for word, *proposed in zip(words, *proposals, strict=True):
         from_contexts = (patterns.apply(word, pattern) for some in proposed for pattern in some)
         probability = dict.fromkeys(filter(None, from_contexts), 0.0) | dict(alternatives[word])
@@ -65,9 +66,11 @@ def gather_candidates(
             probabilities.append(probability.get(value, 0.0))
             unproposed.append(value not in probability)
 
-    counter = _CandidateCounter(np.array(starts), np.array(unproposed))
+    is_unproposed = np.array(unproposed)
+    counter = _CandidateCounter(np.array(starts), is_unproposed)
     pattern_ids, everywhere = _numbered(candidate_patterns), np.zeros(len(words), dtype=int)
-    sources = [np.log(np.add(probabilities, _LEAST_PROBABILITY)), probabilities, unproposed]
+    from_model = np.array(probabilities)
+    sources = [np.log(from_model + _LEAST_PROBABILITY), from_model, is_unproposed]
     for shared in (*proposing, *map(numbered, contexts.SUPPORTING[column]), everywhere):
         sources += counter.evidence(shared, pattern_ids)
     if column == "lemma":  # A lemma that other words have is likelier than a new one.

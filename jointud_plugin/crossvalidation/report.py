@@ -52,10 +52,11 @@ def _curves(curve: list[Result]) -> Figures:
     figures: Figures = {}
     sizes = [point.words for point in curve]
     for metric in _CURVE_METRICS if curve else ():
-        if any(point.evaluation.scores[metric] is None for point in curve):
+        scores = [score for _, point in curve if (score := point.scores[metric]) is not None]
+        if len(scores) < len(curve):
             continue
         with plot(figures, metric, width=3.1) as axes:
-            axes.plot(sizes, [point.evaluation.scores[metric] for point in curve], "o-")
+            axes.plot(sizes, scores, "o-")
             for words, evaluation in curve:
                 if interval := evaluation.intervals[metric]:
                     axes.vlines(words, *interval)
