@@ -16,7 +16,7 @@ from jointud_plugin.tasks.analysis import Analysis
 from jointud_plugin.tasks.base import ScoredBatch, Scores
 from jointud_plugin.tasks.lemmas import LemmaTask
 from jointud_plugin.tasks.tags import TagTask
-from jointud_plugin.tasks.tree import TreeTask, head_positions
+from jointud_plugin.tasks.tree import Arcs, TreeTask, head_positions
 from jointud_plugin.ud.examples import NO_HEAD, Example, concatenate
 
 Alternatives = list[tuple[str, float]]
@@ -99,7 +99,8 @@ def _relations(
     task: TreeTask, gold: Example, lengths: list[int], scores: Scores
 ) -> list[Alternatives]:
     """None for a word without a head."""
-    relations = scores.ask(task, head_positions(np.array(gold.head), lengths))
+    arcs = Arcs(np.arange(len(gold)), head_positions(np.array(gold.head), lengths))
+    relations = scores.ask(task, arcs)
     words = zip(gold.head, _likeliest(relations, task.labels), strict=True)
     return [[] if head == NO_HEAD else labels for head, labels in words]
 
