@@ -9,7 +9,6 @@ import argparse
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 from jointud_plugin.commands.exits import plain_exits
 from jointud_plugin.version import VERSION
@@ -30,8 +29,7 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"jointud {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _SUBCOMMANDS:
-        if find_spec(f"{__package__}.{name}"):
-            import_module(f"{__package__}.{name}").add_parser(commands)
+        import_module(f"{__package__}.{name}").add_parser(commands)
 
     args, rest = parser.parse_known_args()
     if rest and ("inputs" not in args or any(word.startswith("--") for word in rest)):

@@ -13,8 +13,9 @@ _SPECIAL = re.compile(rf"[{SPACE}|\\]")
 _ODD_SPACING = re.compile(rf"(?! )[{SPACE}]|  ")
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 _ESCAPE = re.compile(r"\\(?:u[0-9A-F]{4}|.)")
-_WITHOUT_SPACES = re.compile("[\u3001-\u312f\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
-"""Chinese and Japanese. Thai and its neighbours do put spaces between sentences."""
+_WITHOUT_SPACES = "[\u3001-\u312f\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+"""Chinese and Japanese. Thai and its neighbours do put spaces between sentences.
+It is compiled when first used, since that takes a hundredth of a command's start."""
 
 
 def spacing_notes(before: str, token: str, after: str) -> str:
@@ -79,7 +80,7 @@ def text_comment(sentence: Sentence) -> str:
 
 
 def _is_unspaced(text: str) -> bool:
-    return len(_WITHOUT_SPACES.findall(text)) > 3 * text.count(" ")
+    return len(re.findall(_WITHOUT_SPACES, text)) > 3 * text.count(" ")
 
 
 def _joins_next(token: Row) -> bool:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import conllu as library
 import pytest
-from helpers import DEV, TEST, TRAIN, annotated, conllu, rows, write
+from helpers import DEV, ROOT, TEST, TRAIN, annotated, conllu, rows, write
 
 from jointud_plugin import Annotator, JointUDError
 from jointud_plugin.annotation import streams, word_store
@@ -28,10 +28,10 @@ AWKWARD = (
 )
 
 
-@pytest.fixture(params=["model", "paper_model"])
-def either(request):
+@pytest.fixture(params=["graphs", "torch"])
+def either(request, model):
     """An archive that runs as graphs, and one that runs in torch."""
-    return request.getfixturevalue(request.param)
+    return model if request.param == "graphs" else ROOT / "tests/released/0.1.0/models/tiny_paper"
 
 
 def test_only_the_predicted_columns_change(either, tmp_path):
