@@ -5,14 +5,16 @@
       type: 'transformer',
       model_name: 'FacebookAI/xlm-roberta-base',
       layers: [4, 6, 7, 8, 9],
+      pooling: ['mean', 'last'],
       fine_tune: false,
       dim: 256,
       dropout: 0.2,
     },
     word_dim: 128,
-    encoder+: { layers: 2 },
+    encoder+: { layers: 2, hidden_dim: 190 },
+    parser+: { arc_dim: 256, label_dim: 64 },
     neighbours: null,  // The transformer has seen them.
   },
   data_loader+: { words_per_batch: 350 },
-  trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },
+  trainer+: { num_epochs: 36, optimizer+: { lr: 0.002 } },
 }
