@@ -40,26 +40,27 @@ class LemmaCoder:
         style: str = "",
     ) -> tuple[list[str], np.ndarray]:
         """Lemmas and their probabilities. `guess` gets the positions and letters of the rest."""
-        lemmas = self._look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
+        lemmas = self.lexicon.look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
         probabilities = np.ones(len(forms))
         rest = []
         for index in list(compress(count(), map(not_, lemmas))):
-            form = forms[index]
-            is_read = len(form) <= MAX_CHARACTERS and (
-                form.isalpha() or not self._is_verbatim(form)
-            )
-            lemmas[index] = self.words.seen(form) if is_read else self._as_written(form)
-            if is_read:
+            lemmas[index] = form = forms[index]
+            if len(form) <= MAX_CHARACTERS and is_plain_word(form) and not form.isupper():
+                rest.append(index)
+            elif lemma := self._settle(form, tags[index], style):
+                lemmas[index] = lemma
+            else:
+                lemmas[index] = self.words.seen(form)
                 rest.append(index)
         if not rest:
             return lemmas, probabilities
 
-        texts = [self.words.letters(forms[index]) for index in rest]
+        texts = list(self.words.as_letters([lemmas[index] for index in rest]))
         guesses = guess(rest, texts)
         chosen = list(guesses.lemmas)
         if self.use_lexicon:
             self._prefer_known(chosen, guesses, [tags[index][0] for index in rest])
-        names = self._names if self.words.plain and self.use_lexicon else None
+        checks_names, names = self.words.plain and self.use_lexicon, self._names
         for word, (index, text, lemma) in enumerate(zip(rest, texts, chosen, strict=True)):
             if lemma == text:
                 continue
@@ -68,7 +69,10 @@ class LemmaCoder:
             is_sound = (
                 lemma not in ("", "_") and "  " not in lemma and self._is_harmless(text, lemma)
             )
-            if is_sound and (not names or names.supports(lemmas[index], composed, tags[index])):
+            is_checked = checks_names and (tags[index][0] == "PROPN" or not forms[index].isalpha())
+            if is_sound and (
+                not is_checked or names.supports(lemmas[index], composed, tags[index])
+            ):
                 lemmas[index] = composed
             else:
                 chosen[word] = text
@@ -77,23 +81,17 @@ class LemmaCoder:
         probabilities[rest] = np.where(is_best, best, np.minimum(best, 1 - best))
         return lemmas, probabilities
 
-    def _look_up(self, forms: Sequence[str], tags: Sequence[Tags], style: str) -> list[str]:
-        """By the form as it is, and failing that without its typography or its capitals."""
-        lemmas = self.lexicon.look_up(forms, tags, style)
-        if self.words.plain:
-            others = [
-                (index, spelling)
-                for index in compress(count(), map(not_, lemmas))
-                if forms[index].isupper() or not is_plain_word(forms[index])
-                for spelling in self._other_spellings(forms[index])
-            ]
-            spellings, their_tags = [form for _, form in others], [tags[i] for i, _ in others]
-            answers = self.lexicon.look_up(spellings, their_tags, style)
-            for (index, _), lemma in zip(others, answers, strict=True):
-                lemmas[index] = lemmas[index] or lemma
-        return lemmas
+    def _settle(self, form: str, tags: Tags, style: str) -> str:
+        """The lemma of an unusual form, if it needs no decoder; otherwise empty."""
+        if self.words.plain and self.use_lexicon:
+            for spelling in self._other_spellings(form):
+                if lemma := self.lexicon.look_up([spelling], [tags], style)[0]:
+                    return lemma
+        is_verbatim = len(form) > MAX_CHARACTERS or self._is_verbatim(form)
+        return self._as_written(form) if is_verbatim else ""
 
     def _other_spellings(self, form: str) -> list[str]:
+        """The form without its typography or its capitals."""
         seen = plain(form)
         spellings = [seen, seen.lower(), seen.capitalize()] if seen.isupper() else [seen]
         if not seen.isalnum():

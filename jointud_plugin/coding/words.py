@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import numpy as np
 
 from jointud_plugin.coding.casing import casing
-from jointud_plugin.coding.characters import plain, stand_in
+from jointud_plugin.coding.characters import is_plain_word, plain, stand_in
 
 PADDING, UNKNOWN = 0, 1
 RESERVED = 2
@@ -91,6 +91,10 @@ class WordCoder:
         """`text`, which is in NFC, as the characters that the network reads and writes."""
         return normalize("NFD", self.seen(text)) if self.decompose else self.seen(text)
 
+    def as_letters(self, seen: Sequence[str]) -> Sequence[str]:
+        """The `letters` of some forms that are already as `seen` gives them."""
+        return list(map(normalize, repeat("NFD"), seen)) if self.decompose else seen
+
     def character_ids(self, text: str) -> np.ndarray:
         """The id of each character, or `UNKNOWN`."""
         points = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
@@ -114,18 +118,18 @@ class WordCoder:
     def encode(self, forms: Sequence[str]) -> Words[np.ndarray]:
         """The network's input for some forms, which are in NFC and clipped."""
         if self.plain:
-            forms = [form if form.isalpha() else self._familiar(form) for form in forms]
-        arrays, texts = {}, list(map(self.letters, forms))
-        forms = list(map(self.seen, forms))
+            forms = [form if is_plain_word(form) else self._familiar(form) for form in forms]
+        arrays = {}
         for name, ids in self._word_ids.items():
             arrays[name] = np.array([ids.get(f) or ids.get(f.lower(), UNKNOWN) for f in forms])
         if self.casing:
             arrays["casing"] = np.array([casing(form) for form in forms])
-        return Words(self.spell(texts), arrays)
+        return Words(self.spell(self.as_letters(forms)), arrays)
 
     def _familiar(self, form: str) -> str:
-        """A dash or bracket that training never had is read as a common one."""
-        return stand_in(form) if len(form) == 1 and self.seen(form) not in self._known else form
+        """As it is seen, but a dash or bracket that training never had is a common one."""
+        seen = plain(form)
+        return stand_in(seen) if len(seen) == 1 and seen not in self._known else seen
 
     @cached_property
     def _known(self) -> set[str]:

@@ -46,7 +46,8 @@ class WordInventor:
         forms, lemmas = list(example.form), list(example.lemma)
         for index, word in enumerate(_words(example)):
             form, lemma = word[:2]
-            if word[2] == "PROPN" and index and generator.random() < self._name_share:
+            # First in a sentence, a capital says less, so names there are invented less often.
+            if word[2] == "PROPN" and generator.random() < self._name_share * (2 if index else 1):
                 if self._donors and (ending := _ending_of_name(word)) is not None:
                     lemmas[index] = self._name(generator)
                     forms[index] = lemmas[index] + ending
