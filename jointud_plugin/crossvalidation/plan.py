@@ -108,9 +108,15 @@ def _files(config: Config, sources: Sources) -> Iterator[Path]:
     """Every file of the treebanks on the command line or, without any, of the experiment's own."""
     if sources.treebank:
         for name in [sources.treebank] if isinstance(sources.treebank, str) else sources.treebank:
-            yield from all_files(name)
+            yield from _plain_folder(Path(name)) or all_files(name)
         return
     paths = [config[key] for key in (*DATA_KEYS, "test_data_path") if config.get(key)]
     if not paths or not all(isinstance(path, str) for path in paths):
         raise JointUDError("name the treebank to cross-validate with --treebank")
     yield from map(resolve, paths)
+
+
+def _plain_folder(folder: Path) -> list[Path]:
+    """The files of a treebank in the making: a folder of CoNLL-U that is not laid out as UD's."""
+    files = sorted(folder.glob("[!.]*.conllu"))
+    return [] if any("-ud-" in file.name for file in files) else files

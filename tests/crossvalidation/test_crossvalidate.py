@@ -39,8 +39,11 @@ def trainings(model, monkeypatch):
 
 def test_every_sentence_is_predicted_and_scored_as_the_score_command_would(tmp_path):
     gold = write(tmp_path / "gold.conllu", DEV.read_bytes() + TEST.read_bytes())
+    (texts := tmp_path / "texts").mkdir()
+    shutil.copy(DEV, texts / "a.conllu")
+    shutil.copy(TEST, texts / "b.conllu")
     folder, quick = tmp_path / "out", json.dumps(QUICK)
-    result = crossvalidate(folder, "--treebank", gold, "--jobs", 2, "-o", quick)
+    result = crossvalidate(folder, "--treebank", texts, "--jobs", 2, "-o", quick)
     assert result.returncode == 0, result.stderr
     predicted = rows((folder / "predicted.conllu").read_text("utf-8"))
     assert [row[FORM] for row in predicted] == [row[FORM] for row in rows(gold.read_text("utf-8"))]

@@ -48,7 +48,7 @@ class CrossValidate(Subcommand):
         adapt(
             subparser,
             f"{summary} Repeat the command to resume.",
-            treebank="a UD folder (all its files), a file, or ud:NAME; repeat it to pool several",
+            treebank="a folder (all its files), a file, or ud:NAME; repeat it to pool several",
             **dict.fromkeys(_REFUSED, argparse.SUPPRESS),
         )
         subparser.set_defaults(func=_crossvalidate)
