@@ -1,11 +1,11 @@
 // `joint` over a frozen multilingual transformer, which is downloaded once (1.1 GB).
 (import 'joint.jsonnet') + {
+  segmenter+: { judge: {} },  // The transformer decides doubtful sentence ends.
   model+: {
     sentence_embedder: {
       type: 'transformer',
       model_name: 'FacebookAI/xlm-roberta-base',
       layers: [4, 6, 7, 8, 9],
-      pooling: ['mean', 'last'],
       fine_tune: false,
       dim: 256,
       dropout: 0.2,
@@ -16,5 +16,5 @@
     neighbours: null,  // The transformer has seen them.
   },
   data_loader+: { words_per_batch: 350 },
-  trainer+: { num_epochs: 36, optimizer+: { lr: 0.002 } },
+  trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },
 }

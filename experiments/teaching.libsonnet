@@ -7,7 +7,7 @@
 
   // The student reads the text this often, up to a cap.
   passes: 8,
-  max_words: 10000000,
+  max_words: 8000000,
 
   // Gold data is mixed in throughout, and more of it at the end.
   gold_share: 0.15,

@@ -69,7 +69,7 @@ def annotator(model):
 
 @pytest.fixture(scope="session")
 def paper_model(train_once):
-    """The paper's network, which runs in torch, with UDPipe's tokenizer, tagger and parser."""
+    """The paper's network, with UDPipe's tokenizer, tagger and parser."""
     udpipe = {
         "parser": True,
         "multiword_context": False,

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from allennlp.models import Model
 from jointud_plugin.commands import allennlp as launcher
 from jointud_plugin.dataset_reader import TreebankReader
 from jointud_plugin.training.experiment import overridden, read_jsonnet
+from jointud_plugin.ud.sentences import parse_sentences
 
 ROOT = Path(__file__).parents[1]
 EXPERIMENTS = ROOT / "experiments"
@@ -55,6 +57,22 @@ def rows(text):
     """The word lines of some CoNLL-U, as lists of cells."""
     lines = (line.split("\t") for line in text.split("\n"))
     return [cells for cells in lines if cells[0].isdecimal()]
+
+
+def rebuilt(text):
+    """The input, from the output alone, by the rules in docs/annotating.md."""
+
+    def unescape(value):
+        plain = {"s": " ", "t": "\t", "r": "\r", "n": "\n", "p": "|", "\\": "\\"}
+        return re.sub(r"\\(u....|.)", lambda m: plain.get(m[1]) or chr(int(m[1][1:], 16)), value)
+
+    pieces = []
+    for sentence in parse_sentences(text.split("\n"), "output"):
+        for token, _ in sentence.tokens():
+            notes = {k: unescape(v) for k, _, v in (n.partition("=") for n in token[9].split("|"))}
+            after = notes.get("SpacesAfter", "" if "SpaceAfter" in notes else " ")
+            pieces += [notes.get("SpacesBefore", ""), notes.get("SpacesInToken", token[1]), after]
+    return "".join(pieces)
 
 
 def annotated(annotator, path, input_format=None):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from jointud_plugin import archive
 from jointud_plugin.annotation.corpus import Corpus, Report
+from jointud_plugin.annotation.graphs import GraphNetwork
 from jointud_plugin.annotation.labeller import Labeller
 from jointud_plugin.annotation.network import Network
 from jointud_plugin.annotation.options import Options, checked_options
@@ -18,6 +19,7 @@ from jointud_plugin.console import available_cores
 from jointud_plugin.documents.identity import identified
 from jointud_plugin.documents.pieces import Opening, Origin
 from jointud_plugin.documents.reading import text_pieces
+from jointud_plugin.encoders import open_encoder
 from jointud_plugin.errors import ArgumentError, JointUDError
 from jointud_plugin.segmentation.splitter import Splitter
 from jointud_plugin.ud.files import PathLike
@@ -38,13 +40,15 @@ class Annotator:
 
     def __init__(self, network: Network, files: archive.Files, **options: Unpack[Options]) -> None:
         """`files` are the archive's own."""
-        self.network, self._files = network, files
+        self.network = network
         self.path: Path | None = None
         """The archive on this machine, if `load` opened one."""
         self.options: dict[str, Any] = {}
         self._model_name = ""
         labeller = Labeller(network, archive.read_json(files, archive.CALIBRATION))
-        self.work = Work(Splitter.open(files), labeller)
+        loaded = network.encoder if isinstance(network, GraphNetwork) else None
+        splitter = Splitter(files, open_encoder=lambda: loaded or open_encoder(files))
+        self.work = Work(splitter, labeller)
         self._configure({"threads": None, **options})
 
     @classmethod
@@ -79,8 +83,8 @@ class Annotator:
         if "threads" in given:
             self.workers = self.network.workers(given["threads"] or available_cores())
         splitter = self.work.splitter
-        if "udpipe" in given:
-            splitter = Splitter.open(self._files, given["udpipe"])
+        if "udpipe" in given and (given["udpipe"] or splitter.is_given):
+            splitter = splitter.with_udpipe(given["udpipe"])
         changes = {
             name: given[name] for name in ("fill_gaps", "confidence", "style") if name in given
         }

@@ -1,20 +1,17 @@
 """A network that runs its exported graphs in ONNX Runtime."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from jointud_plugin.annotation.word_store import WordStore
-from jointud_plugin.coding.batches import Batch, forms_of, lay_out
+from jointud_plugin.coding.batches import Batch, FeatureReader, forms_of, lay_out
 from jointud_plugin.coding.graph import Graph
 from jointud_plugin.coding.words import Arrays, Spelling
 from jointud_plugin.tasks.base import Task
 from jointud_plugin.tasks.scheme import Scheme
-
-FeatureReader = Callable[[Batch], np.ndarray]
-"""From a batch to the features (N, ...) of its words, in float32. Threads share it."""
 
 _MAX_WORKERS = 8
 """One reader feeds them all, so more would add more memory than speed."""

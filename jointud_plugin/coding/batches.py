@@ -1,6 +1,6 @@
 """Grouping sentences of like length, so that a long one does not pad its neighbours."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Generic, NamedTuple
 
@@ -10,6 +10,9 @@ from jointud_plugin.coding.words import Array
 
 Batch = Sequence[Sequence[str]]
 """Sentences of forms in NFC, none of them empty."""
+
+FeatureReader = Callable[[Batch], np.ndarray]
+"""A transformer: from a batch to its words' features (N, slots, dim). Threads may share it."""
 
 
 def batches(

@@ -60,24 +60,21 @@ class LemmaCoder:
         chosen = list(guesses.lemmas)
         if self.use_lexicon:
             self._prefer_known(chosen, guesses, [tags[index][0] for index in rest])
-        checks_names, names = self.words.plain and self.use_lexicon, self._names
+        checks_names = self.words.plain and self.use_lexicon
+        is_best = list(map(eq, chosen, guesses.lemmas))
         for word, (index, text, lemma) in enumerate(zip(rest, texts, chosen, strict=True)):
             if lemma == text:
                 continue
-            lemma = lemma.strip()
-            composed = normalize("NFC", lemma)
-            is_sound = (
-                lemma not in ("", "_") and "  " not in lemma and self._is_harmless(text, lemma)
-            )
-            is_checked = checks_names and (tags[index][0] == "PROPN" or not forms[index].isalpha())
-            if is_sound and (
-                not is_checked or names.supports(lemmas[index], composed, tags[index])
-            ):
-                lemmas[index] = composed
-            else:
-                chosen[word] = text
+            form, lemma = lemmas[index], lemma.strip()
+            if lemma in ("", "_") or "  " in lemma or not self._is_harmless(text, lemma):
+                is_best[word] = False
+                continue
+            lemmas[index] = lemma = normalize("NFC", lemma)
+            if checks_names and (tags[index][0] == "PROPN" or not form.isalpha()):
+                lemmas[index] = self._names.checked(form, lemma, tags[index])
+                is_best[word] &= lemmas[index] == lemma
         # A lemma that was not the decoder's best has at most what that left over.
-        best, is_best = guesses.probabilities, list(map(eq, chosen, guesses.lemmas))
+        best = guesses.probabilities
         probabilities[rest] = np.where(is_best, best, np.minimum(best, 1 - best))
         return lemmas, probabilities
 

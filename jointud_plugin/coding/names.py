@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import chain
 from os.path import commonprefix
 from unicodedata import category
 
@@ -18,7 +19,11 @@ class NameEndings:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
 
-    def supports(self, form: str, lemma: str, tags: Tags) -> bool:
+    def checked(self, form: str, lemma: str, tags: Tags) -> str:
+        """`lemma` in the right case if there is evidence for it, and otherwise `form`."""
+        return self._cased(form, lemma, tags) if self._supports(form, lemma, tags) else form
+
+    def _supports(self, form: str, lemma: str, tags: Tags) -> bool:
         """Whether there is evidence for what `lemma` takes from `form`, case aside."""
         if not form.isalpha() and (sign := _lost_last_sign(form, lemma)):
             return sign in self._last_signs
@@ -26,6 +31,17 @@ class NameEndings:
             return True
         seen = self._changes.get(tags) or self._changes.get(tags[:1])
         return not seen or change in seen or seen["", ""] <= (1 - _INFLECTED) * seen.total()
+
+    def _cased(self, form: str, lemma: str, tags: Tags) -> str:
+        """`lemma`, with the capital of its name if the treebank's names keep theirs."""
+        loses_capital = tags[0] == "PROPN" and form[0].isupper() and lemma[0] == form[0].lower()
+        return form[0] + lemma[1:] if loses_capital and self._keeps_capitals else lemma
+
+    @cached_property
+    def _keeps_capitals(self) -> bool:
+        names = (lemmas.items() for tags, lemmas in self._lexicon.entries if tags[0] == "PROPN")
+        kept = [lemma[0].isupper() for form, lemma in chain(*names) if lemma and form[0].isupper()]
+        return 2 * sum(kept) > len(kept)
 
     @cached_property
     def _changes(self) -> dict[Tags, Counter[tuple[str, str]]]:

@@ -1,4 +1,4 @@
-"""The segmenter's network as a graph in 8-bit integers."""
+"""The segmenter's networks as graphs."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,8 @@ from torch import Tensor
 from jointud_plugin.export.quantization.grids import RangeRecorder
 from jointud_plugin.export.quantization.rewriting import quantize
 from jointud_plugin.export.tracing import trace_graph
-from jointud_plugin.modules.segmenter import AtomTagger
+from jointud_plugin.modules.head import Tensors
+from jointud_plugin.modules.segmenter import AtomTagger, GapJudge
 from jointud_plugin.modules.task_head import GraphRecipe
 
 
@@ -23,3 +24,16 @@ def export_segmenter(network: AtomTagger, samples: Sequence[Tensor]) -> bytes:
     for sample in inputs:
         recorder({name: values.numpy() for name, values in sample.items()})
     return quantize({"segmenter": recorder}, carried=())["segmenter"]
+
+
+@torch.no_grad()
+def export_judge(judge: GapJudge) -> bytes:
+    """The graph that `SentenceJudge` runs."""
+
+    def run(features: Tensors) -> Tensors:
+        return {
+            "log_odds": judge(judge.summary(features["before"]), judge.summary(features["after"]))
+        }
+
+    sample = {side: torch.stack([judge.mean, judge.deviation]) for side in ("before", "after")}
+    return trace_graph(judge, GraphRecipe(run, sample))

@@ -1,10 +1,11 @@
-"""The segmenter's network: a small tagger of atoms."""
+"""The segmenter's networks: a small tagger of atoms, and a judge of doubtful sentence ends."""
 
+import torch
 from allennlp.common import Lazy
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
-from jointud_plugin.modules.layers import Linear
+from jointud_plugin.modules.layers import Dropout, Linear
 
 
 class AtomTagger(nn.Module):
@@ -34,3 +35,30 @@ class AtomTagger(nn.Module):
     def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
         """Scores (B * T, labels)."""
         return self.output(self.states(rows, mask))
+
+
+class GapJudge(nn.Module):
+    """Says whether a sentence ends between two words, from a transformer's features of both."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, sample: Tensor, hidden_dim: int, dropout: float) -> None:
+        """`sample` (N, slots, dim) shows how the features are spread."""
+        super().__init__()
+        self.register_buffer("mean", sample.mean(0))
+        self.register_buffer("deviation", sample.std(0, correction=0) + 1e-3)
+        self.layers = nn.Sequential(
+            Dropout(dropout),
+            Linear(2 * sample.size(2), hidden_dim),
+            nn.ReLU(),
+            Linear(hidden_dim, 1),
+        )
+
+    def summary(self, features: Tensor) -> Tensor:
+        """From (N, slots, dim) to (N, dim): the mean of the standardised slots."""
+        return ((features - self.mean) / self.deviation).mean(1)
+
+    def forward(self, before: Tensor, after: Tensor) -> Tensor:
+        """The log-odds (N), from the `summary` of the words on either side of each gap."""
+        return self.layers(torch.cat([before, after], dim=1)).squeeze(1)

@@ -74,7 +74,9 @@ def kind_of(character: str) -> Kind:
 def _decomposed(point: int) -> str:
     if SPACE_RUN.match(character := chr(point)):
         return " "
-    return "" if _INVISIBLE.match(character) else normalize("NFD", plain_character(character))
+    # A ligature of several words cannot be cut, so it has no spaces.
+    seen = "" if _INVISIBLE.match(character) else plain_character(character).replace(" ", "")
+    return normalize("NFD", seen)
 
 
 _DECOMPOSED = Remembered(_decomposed)

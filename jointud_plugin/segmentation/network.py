@@ -4,22 +4,29 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from jointud_plugin import archive
-from jointud_plugin.coding.batches import batches
+from jointud_plugin.coding.batches import FeatureReader, batches
 from jointud_plugin.coding.graph import Graph
 from jointud_plugin.segmentation.atoms import Atoms, find_atoms
+from jointud_plugin.segmentation.boundaries import BOUNDARIES, find_boundaries
 from jointud_plugin.segmentation.character_kinds import Kind
-from jointud_plugin.segmentation.conventions import JOIN, OPEN, SPLIT, Conventions
+from jointud_plugin.segmentation.conventions import Conventions
 from jointud_plugin.segmentation.features import FeatureTable
+from jointud_plugin.segmentation.judge import SentenceJudge
 from jointud_plugin.segmentation.layout import BLANK_LINE, split_at_spaces, wrapped_lines
 from jointud_plugin.segmentation.lines import Hyphenation, Lines
-from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, SEGMENTER_TABLES, Segments
+from jointud_plugin.segmentation.protocol import (
+    SEGMENTER_GRAPH,
+    SEGMENTER_JUDGE,
+    SEGMENTER_TABLES,
+    Segments,
+)
 from jointud_plugin.segmentation.word_rules import (
     FIRST_RULE,
     NEW_TOKEN,
@@ -28,18 +35,11 @@ from jointud_plugin.segmentation.word_rules import (
     cut_points,
 )
 
-GOES_ON, ENDS_TOKEN, ENDS_SENTENCE = range(3)
-"""The network's first scores for an atom. Those of the start rules and the end rules follow."""
-BOUNDARIES = 3
-
 _BETWEEN_TEXTS = "\n\n"
 _WINDOW, _MARGIN = 224, 16
 """A long paragraph is read in windows, each with this many more atoms of context on either side."""
 _ATOMS_PER_CALL = 2048
 _CHARACTERS_AT_ONCE = 100_000
-_SHORT_LINE_BONUS = 4.0
-_ABBREVIATED = 3
-"""The most letters between the full stops of an abbreviation."""
 
 Scorer = Callable[[dict[str, np.ndarray]], dict[str, np.ndarray]]
 """From `rows` (B, T, features) and `mask` (B, T), to `scores` (B * T, labels)."""
@@ -77,18 +77,38 @@ class _Window(NamedTuple):
 
 
 @dataclass
+class _Tokens:
+    """T tokens of a text, by their `first` and `last` atoms (T)."""
+
+    text: str
+    atoms: Atoms
+    first: np.ndarray
+    last: np.ndarray
+
+    @cached_property
+    def forms(self) -> list[str]:
+        starts, ends = self.atoms.starts[self.first].tolist(), self.atoms.ends[self.last].tolist()
+        return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+@dataclass
 class NetworkSegmenter:
     """A `Segmenter`. Each paragraph is read by itself, whatever it is batched with."""
 
     tables: SegmenterTables
     scorer: Scorer
+    judge: SentenceJudge | None = None
 
     @classmethod
-    def from_files(cls, files: archive.Files) -> "NetworkSegmenter":
-        """The segmenter among an archive's own files."""
+    def from_files(
+        cls, files: archive.Files, open_encoder: Callable[[], FeatureReader | None]
+    ) -> "NetworkSegmenter":
+        """The segmenter among an archive's own files. The encoder is opened only for a judge."""
         try:
             tables = SegmenterTables.from_fields(archive.read_json(files, SEGMENTER_TABLES))
-            return cls(tables, Graph(files[SEGMENTER_GRAPH]))
+            encoder = open_encoder() if SEGMENTER_JUDGE in files else None
+            judge = SentenceJudge(encoder, Graph(files[SEGMENTER_JUDGE])) if encoder else None
+            return cls(tables, Graph(files[SEGMENTER_GRAPH]), judge)
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise archive.damaged("the model's segmenter", error) from error
 
@@ -115,11 +135,13 @@ class NetworkSegmenter:
         for start, end in pairwise([0, *paragraph_ends, len(text)]):
             lines.add_paragraph(text, start, end)
         scores = self._scores(atoms)
-        boundaries = self._boundaries(atoms, scores, lines)
-        self._release_stops(text, atoms, boundaries)
-        if one_sentence:
-            boundaries[(boundaries == ENDS_SENTENCE) & ~atoms.closes_paragraph] = ENDS_TOKEN
-        segments = self._tokens(text, atoms, scores, boundaries)
+        is_end, log_odds = find_boundaries(text, atoms, scores, self.tables.conventions, lines)
+        last = np.flatnonzero(is_end)
+        tokens = _Tokens(text, atoms, np.append(0, last[:-1] + 1), last)
+        closes = atoms.closes_paragraph[last]
+        if not one_sentence:
+            closes = self._judged(tokens, log_odds[last], closes) > 0
+        segments = self._split_words(tokens, closes, scores)
         wraps = sorted(start for (start, _), leaves_form in seams if leaves_form)
         return _by_text(segments, wraps, texts, text_starts)
 
@@ -145,45 +167,25 @@ class NetworkSegmenter:
             scores[grid[is_kept]] = batch_scores[is_kept.ravel()]
         return scores
 
-    def _boundaries(self, atoms: Atoms, scores: np.ndarray, lines: Lines) -> np.ndarray:
-        """(A): `GOES_ON`, `ENDS_TOKEN` or `ENDS_SENTENCE`."""
-        goes_on, ends_token, ends_sentence = scores[:, :BOUNDARIES].T.copy()
-        ends_sentence[atoms.before(lines.after_short)] += _SHORT_LINE_BONUS
-        gaps = self.tables.conventions.gaps(atoms)
-        for start, end in lines.markers:
-            first, last = atoms.before([start + 1, end])
-            ends_sentence[first : last + 1], gaps[last] = -np.inf, SPLIT
-        is_end = np.logaddexp(ends_token, ends_sentence) > goes_on
-        is_end = np.where(gaps == OPEN, is_end, gaps != JOIN)
-        boundaries = is_end * np.where(ends_sentence > ends_token, ENDS_SENTENCE, ENDS_TOKEN)
-        boundaries[atoms.closes_paragraph] = boundaries[atoms.before(lines.items)] = ENDS_SENTENCE
-        _keep_last_stops(atoms, boundaries)
-        return boundaries
+    def _judged(
+        self, tokens: _Tokens, log_odds: np.ndarray, closes_paragraph: np.ndarray
+    ) -> np.ndarray:
+        """The log-odds that each token ends a sentence, as the judge, if any, revises them."""
+        if not self.judge:
+            return log_odds
+        paragraphs = pairwise([0, *(np.flatnonzero(closes_paragraph) + 1).tolist()])
+        return np.concatenate(
+            [self.judge.revised(tokens.forms[a:b], log_odds[a:b]) for a, b in paragraphs]
+        )
 
-    def _release_stops(self, text: str, atoms: Atoms, boundaries: np.ndarray) -> None:
-        """Unless the sentence plainly goes on, only a likely abbreviation keeps a full stop."""
-        before_stop = np.roll((atoms.kinds == Kind.PERIOD) & atoms.spaced, -1)
-        doubtful = (boundaries == GOES_ON) & (atoms.kinds == Kind.LETTER) & before_stop
-        for atom in np.flatnonzero(doubtful).tolist():
-            word = normalize("NFC", text[atoms.starts[atom] : atoms.ends[atom]])
-            following = text[atoms.ends[atom + 1] : atoms.ends[atom + 1] + 8].lstrip()[:1]
-            goes_on = not atoms.closes_paragraph[atom + 1] and (
-                following.islower() or following.isdigit()
-            )
-            if not (goes_on or self.tables.conventions.can_abbreviate(word)):
-                boundaries[atom] = ENDS_TOKEN
-
-    def _tokens(
-        self, text: str, atoms: Atoms, scores: np.ndarray, boundaries: np.ndarray
-    ) -> Segments:
-        last = np.flatnonzero(boundaries)
-        first = np.append(0, last[:-1] + 1)
+    def _split_words(self, tokens: _Tokens, closes: np.ndarray, scores: np.ndarray) -> Segments:
+        """Apply the rules for words to the tokens, of which those in `closes` end a sentence."""
+        atoms, first, last = tokens.atoms, tokens.first, tokens.last
         starts, ends = atoms.starts[first], atoms.ends[last]
-        closes = boundaries[last] == ENDS_SENTENCE
         words: dict[int, list[str]] = {}
         cuts: list[tuple[int, int]] = []
         if rules := self.tables.word_rules:
-            forms = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+            forms = tokens.forms
             start_scores, end_scores = np.split(
                 scores[:, BOUNDARIES:], [FIRST_RULE + len(rules.start_rules)], axis=1
             )
@@ -197,12 +199,12 @@ class NetworkSegmenter:
                 elif result:
                     cuts += [(token, starts[token] + cut) for cut in cut_points(form, result)]
         if cuts:
-            tokens, positions = np.array(cuts).T
+            cut_tokens, positions = np.array(cuts).T
             starts, ends = (
-                np.insert(starts, tokens + 1, positions),
-                np.insert(ends, tokens, positions),
+                np.insert(starts, cut_tokens + 1, positions),
+                np.insert(ends, cut_tokens, positions),
             )
-            closes = np.insert(closes, tokens, False)
+            closes = np.insert(closes, cut_tokens, False)
         return Segments(
             starts.tolist(), ends.tolist(), (np.flatnonzero(closes) + 1).tolist(), words
         )
@@ -213,17 +215,6 @@ def _windows(atoms: Atoms) -> Iterator[_Window]:
         for first in range(start, end, _WINDOW):
             kept = range(first, min(first + _WINDOW, end))
             yield _Window(range(max(first - _MARGIN, start), min(kept.stop + _MARGIN, end)), kept)
-
-
-def _keep_last_stops(atoms: Atoms, boundaries: np.ndarray) -> None:
-    """An abbreviation that has kept its inner full stop keeps its last too: `t.ex.`, `U.S.`."""
-    is_stop = (atoms.kinds == Kind.PERIOD) & (atoms.lengths == 1)
-    is_short = (atoms.kinds == Kind.LETTER) & (atoms.lengths <= _ABBREVIATED) & ~atoms.spaced
-    stops = np.flatnonzero(is_stop & (boundaries == ENDS_TOKEN) & atoms.spaced)
-    stops = stops[stops >= 3]
-    is_dotted = is_short[stops - 3] & is_stop[stops - 2] & is_short[stops - 1]
-    is_joined = (boundaries[stops - 3] == GOES_ON) & (boundaries[stops - 2] == GOES_ON)
-    boundaries[stops[is_dotted & is_joined] - 1] = GOES_ON
 
 
 def _by_text(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from jointud_plugin.errors import at_line
 from jointud_plugin.segmentation.layout import BLANK_LINE, LINE_BREAK, skip_spaces
+from jointud_plugin.ud.files import PAUSE
 from jointud_plugin.ud.spacing import SPACE
 
 MAX_PASSAGE = 200_000
@@ -14,8 +15,6 @@ whole paragraphs as fit. A longer paragraph or line is cut, after a sentence's e
 MAX_SPACES = 450_000
 """Characters of white space in a row. More could not be recorded on a line of CoNLL-U."""
 TOO_MUCH_SPACE = "more white space in a row than a line of CoNLL-U can record; delete some of it"
-PAUSE = ""
-"""As a chunk: no more text has arrived for now, so what is finished should be passed on."""
 
 _CHARACTERS_PER_ROW = 5
 _LINE_END = re.compile(LINE_BREAK)
@@ -48,7 +47,10 @@ class TextPassage:
 def passages(
     chunks: Iterable[str], input_format: str, source: str = "<text>"
 ) -> Iterator[TextPassage]:
-    """The passages of one document. End to end they are its text, however the chunks fall."""
+    """The passages of one document. End to end they are its text, however the chunks fall.
+
+    At a `PAUSE` among them, the lines or paragraphs that have ended are passed on at once.
+    """
     line, spaces_before = 1, "\n\n"
     for text in _cut(chunks, by_line=input_format != "text"):
         first, last = skip_spaces(text, 0), _end_of_last_word(text)

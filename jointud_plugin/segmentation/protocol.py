@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple, Protocol
 
 SEGMENTER_GRAPH, SEGMENTER_TABLES = "segmenter.onnx", "segmenter.json"
+SEGMENTER_JUDGE = "segmenter-judge.onnx"
 """The members of an archive that hold JointUD's own segmenter."""
 
 

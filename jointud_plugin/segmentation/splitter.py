@@ -1,12 +1,13 @@
 """Raw text as CoNLL-U sentences from which the text can be rebuilt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import compress, count, pairwise
 from operator import add
 from typing import TYPE_CHECKING
 
 from jointud_plugin import archive
+from jointud_plugin.coding.batches import FeatureReader
 from jointud_plugin.errors import JointUDError, at_line
 from jointud_plugin.segmentation.layout import BLANK_LINE, SPACE_RUN, split_at_spaces
 from jointud_plugin.segmentation.passages import MAX_SPACES, TOO_MUCH_SPACE, TextPassage
@@ -29,17 +30,25 @@ class Splitter:
     The model's own is not loaded until there is text for it.
     """
 
-    def __init__(self, files: archive.Files, udpipe: "UDPipe | None" = None) -> None:
-        self._files, self._given_udpipe = files, udpipe
+    def __init__(
+        self,
+        files: archive.Files,
+        udpipe: "UDPipe | None" = None,
+        open_encoder: Callable[[], FeatureReader | None] = lambda: None,
+    ) -> None:
+        """`files` are the archive's own, and `open_encoder` gives its transformer if it has one."""
+        self._files, self._given_udpipe, self._open_encoder = files, udpipe, open_encoder
 
-    @classmethod
-    def open(cls, files: archive.Files, udpipe_path: PathLike | None = None) -> "Splitter":
-        """The splitter of an archive's own `files`, or of the UDPipe model that the user names."""
-        if not udpipe_path:
-            return cls(files)
+    def with_udpipe(self, path: PathLike | None) -> "Splitter":
+        """A splitter with the UDPipe model that the user names or, with None, the model's own."""
         from jointud_plugin.segmentation.udpipe import UDPipe
 
-        return cls(files, UDPipe(udpipe_path))
+        return Splitter(self._files, UDPipe(path) if path else None, self._open_encoder)
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it is the user's UDPipe, and not the model's own."""
+        return self._given_udpipe is not None
 
     @property
     def parser(self) -> "UDPipe | None":
@@ -85,7 +94,7 @@ class Splitter:
             return None
         from jointud_plugin.segmentation.network import NetworkSegmenter
 
-        return NetworkSegmenter.from_files(self._files)
+        return NetworkSegmenter.from_files(self._files, self._open_encoder)
 
 
 def _sentences(passage: TextPassage, segments: Segments) -> Iterator[Sentence]:

@@ -67,7 +67,7 @@ class JointUDTraining(TrainModel):
         return training
 
     def run(self) -> dict[str, Any]:
-        """Train the network, while the segmenter trains beside it."""
+        """Train the network and the segmenter."""
         segmenter: AbstractContextManager[None] = nullcontext()
         if is_global_primary():
             write_manifest(self.serialization_dir)
@@ -84,8 +84,8 @@ class JointUDTraining(TrainModel):
 
     def _running(self, segmenter: SegmenterTraining) -> AbstractContextManager[None]:
         """Treebanks split text differently, so the segmenter learns from the target alone."""
-        train, dev = self._data
-        return segmenter.running(self.serialization_dir, target_of(train), dev)
+        (train, dev), embedder = self._data, self.model.network.sentence_embedder
+        return segmenter.running(self.serialization_dir, target_of(train), dev, embedder)
 
     def finish(self, metrics: dict[str, Any]) -> None:
         """Write the files that the archive has besides the weights, and the report."""

@@ -2,7 +2,7 @@ import re
 from unicodedata import normalize
 
 import pytest
-from helpers import DEV, FIXTURES, annotated, command, repack, rows, write
+from helpers import DEV, FIXTURES, annotated, command, rebuilt, repack, rows, write
 from hypothesis import given
 from hypothesis import strategies as st
 from ufal import udpipe
@@ -24,22 +24,6 @@ PIECES = [
     "\u1100\u1161",
 ]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
-
-
-def rebuilt(text):
-    """The input, from the output alone, by the rules in docs/annotating.md."""
-
-    def unescape(value):
-        plain = {"s": " ", "t": "\t", "n": "\n", "p": "|", "\\": "\\"}
-        return re.sub(r"\\(u....|.)", lambda m: plain.get(m[1]) or chr(int(m[1][1:], 16)), value)
-
-    pieces = []
-    for sentence in parse_sentences(text.split("\n"), "output"):
-        for token, _ in sentence.tokens():
-            notes = {k: unescape(v) for k, _, v in (n.partition("=") for n in token[9].split("|"))}
-            after = notes.get("SpacesAfter", "" if "SpaceAfter" in notes else " ")
-            pieces += [notes.get("SpacesBefore", ""), notes.get("SpacesInToken", token[1]), after]
-    return "".join(pieces)
 
 
 @given(TEXT, st.sampled_from(["text", "lines", "tokens"]), st.integers(1, 9))

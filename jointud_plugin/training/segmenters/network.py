@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from random import Random
+from typing import Optional
 
 import torch
 from allennlp.common import Lazy
@@ -13,11 +14,14 @@ from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
 from jointud_plugin import archive
+from jointud_plugin.coding.batches import FeatureReader
 from jointud_plugin.coding.tags import IGNORED
 from jointud_plugin.console import say
+from jointud_plugin.encoders import open_encoder
+from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.modules.segmenter import AtomTagger
 from jointud_plugin.segmentation.features import SPELLING_FEATURES
-from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, SEGMENTER_TABLES
+from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, SEGMENTER_JUDGE, SEGMENTER_TABLES
 from jointud_plugin.training.segmenters.base import SegmenterTraining
 from jointud_plugin.training.segmenters.gold import (
     NO_SPACING,
@@ -26,6 +30,7 @@ from jointud_plugin.training.segmenters.gold import (
     gold_sentences,
     shows_spacing,
 )
+from jointud_plugin.training.segmenters.judge import JudgeTraining
 from jointud_plugin.training.segmenters.noise import TextRoughener
 from jointud_plugin.training.segmenters.tables import learn_tables
 from jointud_plugin.training.segmenters.targets import TargetCoder, Targets
@@ -47,6 +52,7 @@ class NetworkTraining(SegmenterTraining):
         self,
         *,
         encoder: Lazy[Seq2SeqEncoder],
+        judge: Optional[JudgeTraining] = None,
         dim: int = 62,
         max_rows: int = 30_000,
         epochs: int = 25,
@@ -58,6 +64,7 @@ class NetworkTraining(SegmenterTraining):
         side_weight: float = 1.0,
     ) -> None:
         self._encoder, self._dim, self._max_rows = encoder, dim, max_rows
+        self._judge = judge
         self._epochs, self._min_steps, self._max_steps = epochs, min_steps, max_steps
         self._lr, self._weight_decay = lr, weight_decay
         self._dropout, self._side_weight = spelling_dropout, side_weight
@@ -66,7 +73,9 @@ class NetworkTraining(SegmenterTraining):
             self._encoder.construct(input_dim=dim, input_size=dim)
 
     @contextmanager
-    def running(self, run: str, train: DataPath, dev: DataPath | None) -> Iterator[None]:
+    def running(
+        self, run: str, train: DataPath, dev: DataPath | None, embedder: SentenceEmbedder | None
+    ) -> Iterator[None]:
         """Train after the model's own network, which has the cores until then."""
         seed = torch.initial_seed()
         yield
@@ -74,13 +83,20 @@ class NetworkTraining(SegmenterTraining):
         if not shows_spacing(sentences):
             say(f"No segmenter was trained ({NO_SPACING}). Raw text will need --udpipe FILE.")
             return
-        for name, content in self.train(gold_sentences(sentences), seed).items():
+        # The judge runs on the exported encoder. Without one, there is no judge.
+        encoder = open_encoder(embedder.export()) if embedder and self._judge else None
+        for name, content in self.train(gold_sentences(sentences), seed, encoder).items():
             write_bytes(Path(run, archive.FOLDER, name), [content])
         say(f"Trained the segmenter in {time.monotonic() - started:.0f} s.")
 
-    def train(self, sentences: Sequence[GoldSentence], seed: int) -> dict[str, bytes]:
+    def train(
+        self, sentences: Sequence[GoldSentence], seed: int, encoder: FeatureReader | None = None
+    ) -> dict[str, bytes]:
         """The archive's members for a segmenter of `sentences`."""
-        from jointud_plugin.export.segmenter import export_segmenter  # ONNX is slow to import.
+        from jointud_plugin.export.segmenter import (  # ONNX is slow to import.
+            export_judge,
+            export_segmenter,
+        )
 
         text = GoldText.of([list(sentences)])
         tables, labels = learn_tables(text, self._max_rows)
@@ -98,10 +114,10 @@ class NetworkTraining(SegmenterTraining):
             stream = _batches(TextRoughener(sentences, Random(seed)), coder)
             self._fit(network, coder, islice(stream, steps), steps)
             samples = [batch.rows for batch, _ in islice(stream, 20)]
-        return {
-            SEGMENTER_GRAPH: export_segmenter(network.eval(), samples),
-            SEGMENTER_TABLES: tables.to_json().encode(),
-        }
+            files = {SEGMENTER_GRAPH: export_segmenter(network.eval(), samples)}
+            if self._judge and encoder:
+                files[SEGMENTER_JUDGE] = export_judge(self._judge.train(sentences, encoder, seed))
+        return files | {SEGMENTER_TABLES: tables.to_json().encode()}
 
     def _fit(
         self,

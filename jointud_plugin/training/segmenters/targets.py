@@ -8,12 +8,8 @@ import numpy as np
 from jointud_plugin.coding.characters import Remembered
 from jointud_plugin.coding.tags import IGNORED
 from jointud_plugin.coding.words import Array, number
-from jointud_plugin.segmentation.network import (
-    BOUNDARIES,
-    ENDS_SENTENCE,
-    ENDS_TOKEN,
-    SegmenterTables,
-)
+from jointud_plugin.segmentation.boundaries import BOUNDARIES, ENDS_SENTENCE, ENDS_TOKEN
+from jointud_plugin.segmentation.network import SegmenterTables
 from jointud_plugin.segmentation.word_rules import FIRST_RULE, UNCHANGED
 from jointud_plugin.training.segmenters.gold import GoldText, GoldToken
 from jointud_plugin.training.segmenters.tables import Labels, Split, split_of

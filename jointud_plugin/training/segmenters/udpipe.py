@@ -12,6 +12,7 @@ from typing import Optional
 from jointud_plugin import archive
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
+from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.segmentation.udpipe import UDPipe
 from jointud_plugin.training.segmenters import udpipe_worker
 from jointud_plugin.training.segmenters.base import SegmenterTraining
@@ -44,7 +45,9 @@ class UDPipeTraining(SegmenterTraining):
         self._options = [tokenizer_options, *others]
 
     @contextmanager
-    def running(self, run: str, train: DataPath, dev: DataPath | None) -> Iterator[None]:
+    def running(
+        self, run: str, train: DataPath, dev: DataPath | None, embedder: SentenceEmbedder | None
+    ) -> Iterator[None]:
         """When the block has ended without an error, the run has the model or has said why not."""
         folder, log = Path(run, archive.FOLDER), Path(run, "udpipe.log")
         if self._file:

@@ -1,0 +1,200 @@
+"""Our own segmenter: what holds for any model, and what it learns from a treebank."""
+
+import re
+from unicodedata import normalize
+
+import numpy as np
+import pytest
+from allennlp.common import Params
+from helpers import rebuilt
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jointud_plugin import JointUDError
+from jointud_plugin.segmentation.passages import MAX_SPACES, passages
+from jointud_plugin.segmentation.splitter import Splitter
+from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.gold import gold_sentences
+from jointud_plugin.ud.sentences import FORM, parse_sentences
+
+
+def split(splitter, text, input_format="text"):
+    found = splitter.sentences(list(passages([text], input_format)), input_format)
+    return [sentence for passage in found for sentence in passage]
+
+
+def shown(sentences):
+    """Words between spaces, `+` within a multiword token, and ` | ` between sentences."""
+    return " | ".join(
+        " ".join("+".join(word[FORM] for word in words) for _, words in sentence.tokens())
+        for sentence in sentences
+    )
+
+
+def trained(lines, encoder=None, steps=60):
+    """Tokens lie between spaces or, with no space in the text, `·`. `du=de+le` has two words."""
+    rows = []
+    for line in lines:
+        number = 1
+        for token, gap in re.findall("([^ ·]+)([ ·]?)", line.replace("_", "\xa0")):
+            form, _, parts = token.replace("\xa0", " ").partition("=")
+            misc, words = "SpaceAfter=No" if gap == "·" else "_", parts.split("+") if parts else []
+            span = f"{number}-{number + len(words) - 1}" if words else str(number)
+            rows.append("\t".join([span, form, *"_______", misc]))
+            rows += ["\t".join([str(number + n), w, *"________"]) for n, w in enumerate(words)]
+            number += len(words) or 1
+        rows.append("")
+    block = {
+        "type": "network",
+        "encoder": {"type": "residual_bilstm", "layers": 1, "hidden_dim": 14, "dropout": 0.0},
+        "judge": {"epochs": 400, "dropout": 0.0},
+        "dim": 28,
+        "min_steps": steps,
+        "max_steps": steps,
+        "lr": 0.03,
+        "spelling_dropout": 0.2,
+    }
+    gold = gold_sentences(list(parse_sentences(rows, "gold")))
+    files = SegmenterTraining.from_params(Params(block)).train(gold, 1, encoder)
+    return Splitter(files, open_encoder=lambda: encoder)
+
+
+@pytest.fixture(scope="module")
+def swedish(annotator):
+    return annotator.work.splitter
+
+
+@pytest.fixture(scope="module")
+def with_words():
+    verbs = ["do", "did", "could", "would", "should", "must"]
+    nouns = ["casa", "mesa", "libro", "perro", "gato", "campo"]
+    return trained(
+        f"They {verb}·n't see {noun}mi={noun}+mi du=de+le park in Hà_Nội ·now·.".replace(" ·", " ")
+        for verb in verbs
+        for noun in nouns
+    )
+
+
+@pytest.mark.parametrize(
+    "text, tokens",
+    [
+        ("”Vi går”, sa hon", "” Vi går ” , sa hon"),
+        ("den kostar 149,90 eller 3/4", "den kostar 149,90 eller 3/4"),
+        ("den 2031-12-24, kl 08:15", "den 2031-12-24 , kl 08:15"),
+        ("se (https://a.example/b_(c)?d=1), nu", "se ( https://a.example/b_(c)?d=1 ) , nu"),
+        ("till <åsa.b@example.org>.", "till < åsa.b@example.org > ."),
+        ("bra👍🏽🇸🇪👨‍👩‍👧❤️slut", "bra 👍🏽 🇸🇪 👨‍👩‍👧 ❤️ slut"),
+        ("log—och [sic]… slut", "log — och [ sic ] … slut"),
+        ("i C++, F# och SVT:s #tagg", "i C++ , F# och SVT:s #tagg"),
+        ("en \u200bkatt\u200e. \u2060 så", "en \u200bkatt\u200e . så"),
+        ("i träd-\ngården och EU-\nland", "i träd- gården och EU-land"),
+        ("barn-\noch träd\xad\ngård", "barn- och träd\xadgård"),
+        ("kat\ufeffter می\u200cخواهم", "katter می\u200cخواهم"),
+    ],
+    ids=range(12),
+)
+def test_what_the_treebank_never_had_is_split_as_is_usual(swedish, text, tokens):
+    assert shown(split(swedish, text)).replace(" | ", " ") == tokens
+
+
+def test_a_list_is_sentences_and_a_wrapped_number_is_not_a_list(swedish):
+    text = "Ta med:\n1. en katt\n2. en hund\n\n• mat\n• en såg"
+    lengths = [len("".join(w[FORM] for w in s.words)) for s in split(swedish, text)]
+    assert lengths == [6, 8, 8, 4, 6]
+    wrapped = "Hunden jagade katten i trädgården – och\n– sade hon – sprang den in i garaget."
+    assert shown(split(swedish, wrapped)) == shown(split(swedish, wrapped.replace("\n", " ")))
+
+
+def test_typography_makes_no_difference(swedish):
+    plain = '"Flickan fick flera fina blommor..." Vi såg dem. Hunden sover.'
+    fancy = "“Flic\xadkan ﬁck ﬂera ﬁna blom\u200bmor…” Vi sa\u030ag dem. Hunden sover."
+    lengths = [[len(s.words) for s in split(swedish, text)] for text in (plain, fancy)]
+    assert lengths[0] == lengths[1]
+
+
+ANY_TEXT = st.lists(
+    st.one_of(
+        st.characters(codec="utf-8", exclude_characters="\0"),
+        st.sampled_from(
+            [*" \n\r.-\xad\u200d\ufeff•", "-\n", "www.", "a@b.c", "n't", "casami", "du"]
+        ),
+        st.sampled_from(["\n\n", "中\n文", "Hà Nội", "ﷺ", "1. ", "🇸", "ไทย"]),
+    ),
+    max_size=30,
+).map("".join)
+
+
+@settings(max_examples=200)
+@given(ANY_TEXT, st.sampled_from(["text", "lines"]))
+def test_any_unicode_text_can_be_rebuilt(with_words, text, input_format):
+    output = "".join(map(str, split(with_words, text, input_format)))
+    assert rebuilt(output) == (text if text.replace("\ufeff", "").strip() else "")
+
+
+@settings(max_examples=30)
+@given(ANY_TEXT, ANY_TEXT)
+def test_a_paragraph_does_not_depend_on_its_neighbours(swedish, before, after):
+    paragraph = "Vi köpte bl.a. mjölk. hon sov; Anna läste: En bok. " * 25
+    alone, together = (
+        shown(split(swedish, text)) for text in (paragraph, f"{before}\n\n{paragraph}\n\n{after}")
+    )
+    assert f"| {alone} |" in f"| {together} |"
+
+
+def test_unseen_tokens_are_split_by_the_rules_of_seen_ones(with_words):
+    text = "They mightn’t see Torremi du park in Hà Nội now."
+    expected = "They might n’t see Torre+mi de+le park in Hà Nội now ."
+    assert shown(split(with_words, text)) == expected
+    assert shown(split(with_words, text.upper())) == expected.upper()
+    assert normalize("NFC", shown(split(with_words, normalize("NFD", text)))) == expected
+
+
+def test_a_script_without_spaces_is_split_and_its_wrapped_lines_are_joined():
+    people, things = ["我们", "老师", "他", "学生"], ["音乐", "书", "足球", "电影"]
+    splitter = trained(f"{who}·喜欢·{what}·。·" for who in people for what in things)
+    sentences = split(splitter, text := "学生喜\n欢足球。他\r\n喜欢书。")
+    assert shown(sentences) == "学生 喜欢 足球 。 | 他 喜欢 书 。"
+    assert sentences[1].comments() == ["# text = 他喜欢书。"]
+    assert rebuilt("".join(map(str, sentences))) == text
+
+
+def test_a_treebank_without_punctuation_still_splits_it_off():
+    words = "alors je vois bien que tu viens ici demain".split()
+    splitter = trained((" ".join(words[n:] + words[:n]) for n in range(9)), steps=100)
+    text = "Alors je vois bien, que tu viens ici demain. Tu viens (ici) demain?"
+    expected = "Alors je vois bien , que tu viens ici demain . | Tu viens ( ici ) demain ?"
+    assert shown(split(splitter, text)) == expected
+
+
+def test_a_transformer_decides_the_ends_that_spelling_leaves_open():
+    generator = np.random.default_rng(0)
+    # No spelling recurs, so only the transformer, which reads the middle letter, can tell.
+    words = ["".join(generator.choice(list("bdfgklmnprst"), 10)) for _ in range(500)]
+    words = [word[:4] + "ae"[generator.random() < 0.3] + word[4:] for word in words]
+    lines = re.sub(r"(\b\w{4}e\w+) ", "\\1\n", " ".join(words)).split("\n")
+
+    def encoder(runs):
+        return np.array([[[f[4:5] == "e", 0]] for run in runs for f in run], np.float32)
+
+    splitter = trained(lines[:-8], encoder, steps=4)
+    assert shown(split(splitter, " ".join(lines[-8:]))) == " | ".join(lines[-8:])
+
+
+@pytest.mark.parametrize("gap", ["\n" * 200_000, " \r\n" * 100_000], ids=["LF", "CRLF"])
+def test_a_long_run_of_white_space_is_kept(swedish, gap):
+    sentences = split(swedish, text := f"Hej.{gap}Hej.")
+    assert shown(sentences) == "Hej . | Hej ." and rebuilt("".join(map(str, sentences))) == text
+
+
+def test_white_space_that_no_line_could_record_is_refused_before_it_is_all_read():
+    def endless():
+        yield "Hej.\nHej."
+        while True:
+            yield " " * MAX_SPACES
+
+    with pytest.raises(JointUDError, match="a.txt:2: more white space"):
+        list(passages(endless(), "text", "a.txt"))
+
+
+def test_a_passage_without_spaces_counts_by_its_length():
+    assert sum(passage.size for passage in passages(["字" * 500_000], "text")) >= 100_000
