@@ -12,10 +12,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from jointud_plugin.ud.files import write_text
+from jointud_plugin import Annotator
+from jointud_plugin.ud.files import read_chunks, write_text
 from jointud_plugin.ud.sentences import COLUMNS, FORM, Sentence, read_sentences
 from jointud_plugin.ud.spacing import running_text
 
@@ -25,6 +27,8 @@ Command = list[str | Path]
 
 
 class Run(NamedTuple):
+    """One row of the table."""
+
     name: str
     command: Command
     words: int
@@ -47,9 +51,19 @@ def measure(run: Run) -> tuple[float, float]:
         return float(output.read()) if run.reports_time else seconds, int(memory.read()) / 1024
 
 
-def distinct_sentences(paths: list[Path]) -> list[Sentence]:
-    found = {tuple(w[FORM] for w in s.words): s for path in paths for s in read_sentences(path)}
-    return list(found.values())
+def distinct_sentences(args: argparse.Namespace) -> list[Sentence]:
+    """The first `--words` of the input, without repeats. Plain text is split by the first model."""
+    sentences: dict[tuple[str, ...], Sentence] = {}
+    words = 0
+    for path in args.text:
+        if ".conllu" in path.suffixes:
+            source = read_sentences(path)
+        else:
+            source = Annotator.load(args.fast or args.joint).split(read_chunks(path), "lines")
+        for sentence in takewhile(lambda _: words < args.words, source):  # noqa: B023
+            if sentences.setdefault(tuple(w[FORM] for w in sentence.words), sentence) is sentence:
+                words += len(sentence.words)
+    return list(sentences.values())
 
 
 def with_new_words(sentences: list[Sentence], copies: int) -> Iterator[str]:
@@ -65,24 +79,17 @@ def with_new_words(sentences: list[Sentence], copies: int) -> Iterator[str]:
 
 
 def plan(args: argparse.Namespace, folder: Path) -> Iterator[Run]:
-    sentences = distinct_sentences(args.text)
+    """Write the inputs into `folder`, and give a run for each model that was named."""
+    sentences = distinct_sentences(args)
     few = sentences[:: args.thinning]
     words, few_words = (sum(len(s.words) for s in part) for part in (sentences, few))
-    gold, text, full, small, one, tenfold, new = (
-        folder / name for name in ("gold", "text.txt", "full", "small", "one", "tenfold", "new")
-    )
-    write_text(gold, map(str, few))
+    text, full, small, one, new = (folder / n for n in ("text.txt", "full", "small", "one", "new"))
     write_text(text, running_text(sentences))
     for sentence in sentences:
         sentence.blank(COLUMNS[2:9])
-    for path, part in (
-        (full, sentences),
-        (small, few),
-        (one, sentences[:1]),
-        (tenfold, sentences * 10),
-    ):
+    for path, part in ((full, sentences), (small, few), (one, sentences[:1])):
         write_text(path, map(str, part))
-    write_text(new, with_new_words(sentences, 10))
+    write_text(new, with_new_words(sentences, 1))
 
     def ours(model: Path, *rest: str | Path) -> Command:
         return [BIN / "jointud", "annotate", model, *rest]
@@ -107,13 +114,11 @@ def plan(args: argparse.Namespace, folder: Path) -> Iterator[Run]:
         yield Run("fast", ours(args.fast, full), words)
         yield Run("fast, one sentence", ours(args.fast, one), 0)
         yield Run("fast, two cores", ours(args.fast, full), words, cores=2)
-        yield Run("fast, ten times the input", ours(args.fast, tenfold), 10 * words)
-        yield Run("fast, ten times, two cores", ours(args.fast, tenfold), 10 * words, cores=2)
-        yield Run("fast, ten times, new words", ours(args.fast, new), 10 * words)
+        yield Run("fast, every word new", ours(args.fast, new), words)
+        yield Run("fast, raw text", ours(args.fast, text), words)
         for name in ("files", "predict", "stream", "calls"):
             command = script("interfaces.py", name, args.fast, full)
             yield Run(f"fast, no start-up: {name}", command, words, 1, True)
-        yield Run("fast, evaluate", [BIN / "allennlp", "evaluate", args.fast, gold], few_words)
     if args.pipeline:
         yield Run(
             "UDPipe tagger and parser",
@@ -128,21 +133,29 @@ def plan(args: argparse.Namespace, folder: Path) -> Iterator[Run]:
         yield Run("joint, raw text", ours(args.joint, text), words)
         yield Run("joint, two cores", ours(args.joint, full), words, cores=2)
     for name, model in args.other:
-        yield Run(
-            f"{name}, no start-up",
-            script("interfaces.py", "files", model, small),
-            few_words,
-            1,
-            True,
-        )
+        yield Run(name, ours(model, small), few_words)
+    for name, command, model in args.baseline:
+        is_slow = name.startswith("accurate")
+        arguments = [command, "annotate", model, small if is_slow else full]
+        yield Run(name, arguments, few_words if is_slow else words)
 
 
 def main() -> None:
+    """Time the runs in alternation, and print their medians."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", nargs="+", type=Path, help="CoNLL-U that no model was trained on")
+    parser.add_argument("text", nargs="+", type=Path, help="CoNLL-U or a sentence a line")
+    parser.add_argument("--words", type=int, default=200_000, help="how much of it to use")
     for name in ("fast", "joint", "tagger", "pipeline", "spacy"):
         parser.add_argument(f"--{name}", type=Path, help="a model; its rows are skipped without it")
     parser.add_argument("--other", nargs=2, action="append", default=[], metavar=("NAME", "MODEL"))
+    parser.add_argument(
+        "--baseline",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("NAME", "JOINTUD", "MODEL"),
+        help="a row for another release's `jointud` command",
+    )
     parser.add_argument("--thinning", type=int, default=10, help="slow rows get every Nth sentence")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="run just the rows that match this pattern")
