@@ -85,6 +85,7 @@ def plan(args: argparse.Namespace, folder: Path) -> Iterator[Run]:
     words, few_words = (sum(len(s.words) for s in part) for part in (sentences, few))
     text, full, small, one, new = (folder / n for n in ("text.txt", "full", "small", "one", "new"))
     write_text(text, running_text(sentences))
+    write_text(small_text := folder / "small.txt", running_text(few))
     for sentence in sentences:
         sentence.blank(COLUMNS[2:9])
     for path, part in ((full, sentences), (small, few), (one, sentences[:1])):
@@ -133,7 +134,10 @@ def plan(args: argparse.Namespace, folder: Path) -> Iterator[Run]:
         yield Run("joint, raw text", ours(args.joint, text), words)
         yield Run("joint, two cores", ours(args.joint, full), words, cores=2)
     for name, model in args.other:
-        yield Run(name, ours(model, small), few_words)
+        is_slow = name.startswith("accurate")
+        yield Run(name, ours(model, small if is_slow else full), few_words if is_slow else words)
+        raw = ours(model, small_text if is_slow else text)
+        yield Run(f"{name}, raw text", raw, few_words if is_slow else words)
     for name, command, model in args.baseline:
         is_slow = name.startswith("accurate")
         arguments = [command, "annotate", model, small if is_slow else full]
