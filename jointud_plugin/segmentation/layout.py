@@ -10,7 +10,7 @@ from jointud_plugin.ud.spacing import SPACE
 LINE_BREAK = r"(?>\r\n|\n|\r)"
 BLANK_LINE = re.compile(rf"{LINE_BREAK}(?:(?![\r\n])[{SPACE}])*+{LINE_BREAK}|\u2029")
 SPACE_RUN = re.compile(f"[{SPACE}]+")
-_WORD = re.compile(f"[^{SPACE}]+")
+WORD = re.compile(f"[^{SPACE}]+")
 
 _SPACES = re.compile(f"[{SPACE}]*")
 _WRAP = re.compile(rf"(?<=[\u0e00-\U0003ffff]){LINE_BREAK}(?=[\u0e00-\U0003ffff])")
@@ -54,5 +54,5 @@ def wrapped_lines(text: str) -> list[tuple[int, int]]:
 
 def split_at_spaces(text: str) -> Segments:
     """`text` as one sentence, whose tokens are whatever white space separates."""
-    spans = [word.span() for word in _WORD.finditer(text)]
+    spans = [word.span() for word in WORD.finditer(text)]
     return Segments([start for start, _ in spans], [end for _, end in spans], [len(spans)])
