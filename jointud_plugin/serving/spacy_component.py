@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 _FILE_NAMES = {"model": "model.tar.gz", "udpipe": "udpipe.model", "lexicon": "lexicon.tsv"}
 """The settings that name files, and what those are called in a saved pipeline."""
-_MULTIWORD = "jointud_multiword"
-"""In `doc.user_data`, the multiword tokens that the tokenizer found."""
+_TOKEN_WORDS = "jointud_token_words"
+"""In `doc.user_data`, those of the tokenizer's tokens that have `words`."""
 
 
 @Language.factory(
@@ -112,8 +112,8 @@ class JointUDComponent:
         return annotated
 
     def _sentences(self, doc: Doc) -> list[AlignedSentence]:
-        if _MULTIWORD in doc.user_data:
-            tokens = [Token(*fields) for fields in doc.user_data[_MULTIWORD]]
+        if _TOKEN_WORDS in doc.user_data:
+            tokens = [Token(*fields) for fields in doc.user_data[_TOKEN_WORDS]]
         elif self.annotator.tokenizes:
             tokens = list(segment(self.annotator, doc.text))
         elif doc.has_annotation("SENT_START"):
@@ -177,5 +177,5 @@ class JointUDTokenizer(DummyTokenizer):
         """A Doc whose `text` is `text`."""
         tokens = list(segment(self._component.annotator, text))
         doc = make_doc(self.vocab, text, tokens)
-        doc.user_data[_MULTIWORD] = [tuple(token) for token in tokens if token.words]
+        doc.user_data[_TOKEN_WORDS] = [tuple(token) for token in tokens if token.words]
         return doc

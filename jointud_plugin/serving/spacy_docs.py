@@ -49,17 +49,18 @@ class AlignedSentence:
 
 
 def read_sentences(
-    doc: Doc, sentence_starts: Set[int], multiword: Mapping[tuple[int, int], Sequence[str]]
+    doc: Doc, sentence_starts: Set[int], token_words: Mapping[tuple[int, int], Sequence[str]]
 ) -> list[AlignedSentence]:
     """The sentences of `doc`, without its white space.
 
     Boundaries that `doc` has are kept. Where it leaves one open, a sentence starts at the
-    characters in `sentence_starts`. `multiword` has the words of tokens, by their characters.
+    characters in `sentence_starts`. `token_words` has, by their characters, the words of the
+    tokens that the model does not read as they are written.
     """
     sentences = [AlignedSentence(0)]
     for token in doc:
         text, start, opens = token.text, token.idx, token.is_sent_start
-        forms: Sequence[str] = multiword.get((start, start + len(text))) or [text]
+        forms: Sequence[str] = token_words.get((start, start + len(text))) or [text]
         if not text.isalnum():
             forms = [" ".join(WORD.findall(readable(form))) for form in forms if WORD.search(form)]
         length = len(sentences[-1].token_of_word)

@@ -23,7 +23,7 @@ class Token(NamedTuple):
     end: int
     opens_sentence: bool
     words: list[str] | None
-    """For a multiword token that cannot be cut into its words, such as French `du`."""
+    """What the model reads, if not the text: `de le` for `du`, or a word without its line break."""
 
 
 def readable(text: str) -> str:
@@ -38,10 +38,11 @@ def segment(annotator: "Annotator", text: str) -> Iterator[Token]:
             place = offsets_of(row)
             assert place is not None
             start, end = map(int, place)
-            if len(words) == 1:
-                yield Token(start, end, position == 0, None)
+            forms = [word[FORM] for word in words]
+            if len(forms) == 1:
+                is_as_written = forms[0] == text[start:end]
+                yield Token(start, end, position == 0, None if is_as_written else forms)
             else:
-                forms = [word[FORM] for word in words]
                 yield from _cut(text, Token(start, end, position == 0, forms), forms)
 
 

@@ -2,6 +2,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
 import spacy
@@ -59,6 +60,13 @@ def test_a_doc_has_what_the_annotator_gives(nlp, tokenizing, annotator):
         for sentence in annotator.annotate(SAMPLE)
     ]
     assert values(tokenizing(SAMPLE)) == values(nlp(SAMPLE)) == expected
+
+
+def test_a_word_broken_over_lines_is_read_as_the_annotator_reads_it(tokenizing, annotator):
+    text = "Vi såg träd-\ngården i ett EU-\r\nland."
+    expected, doc = chain(*annotator.annotate(text)), tokenizing(text)
+    assert {"träd-\ngården", "EU-\r\nland"} <= {token.text for token in doc}
+    assert [token.lemma_ for token in doc] == [word["lemma"] for word in expected]
 
 
 ODD_TEXT = st.lists(
