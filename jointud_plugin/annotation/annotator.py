@@ -212,5 +212,9 @@ class Annotator:
 
     def label(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Write the model's columns into `sentences`, and yield them in order."""
-        labelled = processed(sentences, self.work.labeller.label, self.workers)
+        from jointud_plugin.annotation.token_lists import checked_sentence
+
+        labelled = processed(
+            map(checked_sentence, sentences), self.work.labeller.label, self.workers
+        )
         return (sentence for sentence, _ in labelled)

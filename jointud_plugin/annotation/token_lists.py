@@ -12,7 +12,7 @@ from conllu.parser import parse_dict_value, parse_id_value
 from conllu.serializer import serialize_field
 
 from jointud_plugin.errors import ArgumentError, JointUDError
-from jointud_plugin.ud.sentences import COLUMNS, MAX_WORDS, Row, Sentence
+from jointud_plugin.ud.sentences import COLUMNS, FORM, MAX_WORDS, Row, Sentence
 
 _FORBIDDEN = re.compile("[\0\t\n\r\ud800-\udfff]")
 _PHRASE_SPACES = 4
@@ -31,7 +31,19 @@ class DrawnTokenList(TokenList):
 
 
 def from_words(words: Sequence[str]) -> Sentence:
-    """A sentence of these words, each of which must fit in a FORM."""
+    """A sentence of these words."""
+    _check_words(words)
+    return Sentence.from_forms(words)
+
+
+def checked_sentence(sentence: Sentence) -> Sentence:
+    """A sentence that a caller made, once its forms have passed the checks of a list of words."""
+    _check_words([word[FORM] for word in sentence.words])
+    return sentence
+
+
+def _check_words(words: Sequence[str]) -> None:
+    """Refuse too many words, or one that does not fit in a FORM."""
     if len(words) > MAX_WORDS:
         raise JointUDError(f"a sentence of {len(words):,} words is past the limit of {MAX_WORDS:,}")
     try:  # One search of them all is much faster, and nearly always enough.
@@ -47,7 +59,6 @@ def from_words(words: Sequence[str]) -> Sentence:
                 f"word {number} ({word[:40]!r}) is empty, or holds a tab, a line break, a NUL or "
                 "a surrogate"
             )
-    return Sentence.from_forms(words)
 
 
 def from_item(item: Any, input_format: str) -> Sentence:

@@ -12,7 +12,9 @@ from helpers import DEV, ROOT, TEST, TRAIN, annotated, conllu, rows, write
 
 from jointud_plugin import Annotator, JointUDError
 from jointud_plugin.annotation import streams, word_store
+from jointud_plugin.annotation.graphs import GraphNetwork
 from jointud_plugin.ud.examples import find_cycle
+from jointud_plugin.ud.sentences import Sentence
 
 AWKWARD = (
     "#\n# a = 1\n# a = 2\n#no space  \n"
@@ -32,6 +34,16 @@ AWKWARD = (
 def either(request, model):
     """An archive that runs as graphs, and one that runs in torch."""
     return model if request.param == "graphs" else ROOT / "tests/released/0.1.0/models/tiny_paper"
+
+
+def test_both_kinds_of_network_are_tested(either, model):
+    assert isinstance(Annotator.load(either).network, GraphNetwork) == (either == model)
+
+
+@pytest.mark.parametrize("form", ["a\0b", "", "a\tb", "\ud800"])
+def test_a_sentence_of_the_callers_own_is_checked(annotator, form):
+    with pytest.raises(JointUDError, match="word 2 "):
+        list(annotator.label([Sentence.from_forms(["Vi", form])]))
 
 
 def test_only_the_predicted_columns_change(either, tmp_path):
