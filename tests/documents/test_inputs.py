@@ -77,13 +77,29 @@ def test_an_empty_document_is_in_every_format(annotator, tmp_path):
     records = {"id": "a", "text": " \n", "year": 1}, {"id": "b", "text": "Hej."}
     path = write(tmp_path / "f.jsonl", jsonl(*records))
     expected = {
-        "conllu": "# newdoc id = a\n# meta::year = 1\n\n# newdoc id = b\n",
+        "conllu": "# newdoc id = a\n# meta::year = 1\n# sent_id = a-0\n",
         "jsonl": '{"id": "a", "text": " \\n", "year": 1, "sentences": []}\n{"id": "b"',
         "tsv": "\na" + "\t" * 12 + "\nb\tb-1\t1\tHej",
         "vertical": '<text id="a" year="1">\n</text>\n<text id="b">\n',
     }
     for name, part in expected.items():
         assert part in "".join(annotator.annotate_files(path, output_format=name))
+
+
+def test_empty_documents_are_valid_conllu_and_read_back_as_empty(annotator, tmp_path):
+    texts = ["", "Hej.", " ", "\n"]
+    records = [{"id": f"d{n}", "text": text, "year": "1"} for n, text in enumerate(texts)]
+    source = write(tmp_path / "f.jsonl", jsonl(*records))
+    output = write(tmp_path / "f.conllu", annotated(annotator, source))
+    validated = command("udvalidate", "--lang", "ud", "--level", "2", output)
+    assert validated.returncode == 0, validated.stderr
+    assert annotated(annotator, output) == output.read_text()
+    for name in ("tsv", "vertical"):
+        first, again = (
+            "".join(annotator.annotate_files(f, output_format=name)) for f in (source, output)
+        )
+        assert again == first
+    assert annotated(annotator, write(tmp_path / "lone.txt", "\n")) == ""
 
 
 def test_metadata_cannot_break_out_of_its_comment(annotator, tmp_path):
@@ -110,7 +126,7 @@ def test_metadata_cannot_break_out_of_its_comment(annotator, tmp_path):
 def test_a_table_is_read_however_it_was_saved(annotator, tmp_path, saved):
     expected = annotated(annotator, write(tmp_path / "clean.csv", TABLE))
     assert comments(expected, "meta::author") == ["Berg, Åsa", "Ek"]
-    assert comments(expected, "text")[-1] == 'Hon sa "hej".'
+    assert "".join(word[1] for word in rows(expected)) == 'Vigår.Honsa"hej"._'
     assert annotated(annotator, write(tmp_path / "saved.csv", saved)) == expected
 
 

@@ -1,7 +1,7 @@
 """CoNLL-U, the one format that keeps every byte of CoNLL-U input."""
 
 from jointud_plugin.documents.formats.base import OutputFormat
-from jointud_plugin.documents.identity import opening_comments
+from jointud_plugin.documents.identity import NO_WORDS, opening_comments
 from jointud_plugin.documents.pieces import Opening, Origin
 from jointud_plugin.ud.sentences import Sentence
 
@@ -20,6 +20,8 @@ class Conllu(OutputFormat):
         return str(sentence)
 
     def empty(self, opening: Opening, text: str) -> str:
-        """The comments on their own, if they say anything."""
-        comments = self.opening(opening)
-        return "" if comments in ("", "# newdoc\n") else comments + "\n"
+        """The comments, on a sentence that stands for none. A lone empty text gives nothing."""
+        origin, comments = opening.origin, self.opening(opening)
+        if origin.is_alone or not (comments and origin.document_id):
+            return ""
+        return f"{comments}# sent_id = {origin.sentence_prefix}0\n# text = _\n{NO_WORDS}\n\n"
