@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
+from jointud_plugin.ud.shipped import shipped_folder
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -15,9 +16,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def _init(args: argparse.Namespace) -> None:
-    package = Path(__file__).parents[1]
-    # A wheel has them inside the package; a checkout, beside it.
-    root = package / "resources" if (package / "resources").is_dir() else package.parent
+    root = shipped_folder()
     resources = [*root.glob("experiments/**/*sonnet"), *root.glob("fixtures/*.*")]
     copies = {args.folder / file.relative_to(root): file.read_bytes() for file in resources}
     if changed := [

@@ -7,7 +7,6 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from allennlp.commands.train import TrainModel
@@ -26,6 +25,7 @@ from jointud_plugin.training.overrides import (
 )
 from jointud_plugin.training.teaching.settings import pop_teaching
 from jointud_plugin.training.teaching.teachers import check_teaching
+from jointud_plugin.ud.shipped import shipped_folder
 from jointud_plugin.ud.treebanks import as_data_path, find_treebank, joined
 from jointud_plugin.ud.vectors import check_vectors
 
@@ -126,9 +126,7 @@ def _with_teaching(config: Config, sources: Sources, chosen: Config) -> Config:
 
 def _default_teaching() -> Config:
     """For what an experiment's block leaves out, or if it has none."""
-    package = Path(__file__).parents[1]
-    shipped = package / "resources" if (package / "resources").is_dir() else package.parent
-    return read_jsonnet(str(shipped / "experiments" / "teaching.libsonnet"))
+    return read_jsonnet(str(shipped_folder() / "experiments" / "teaching.libsonnet"))
 
 
 def announce_held_out(config: Config) -> None:
