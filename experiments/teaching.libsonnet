@@ -2,6 +2,7 @@
 // The settings are in docs/teaching.md.
 {
   text_format: 'text',
+  text_field: 'text',  // Of JSONL and CSV.
   max_sentence_words: 150,
   columns: null,  // All that the teacher predicts.
 

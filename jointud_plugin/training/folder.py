@@ -77,9 +77,14 @@ def check_folder(folder: Path, config: Config, recover: bool, force: bool, node:
 def _check_unused(folder: Path, config: Config) -> None:
     """Refuse if the training would read something that emptying `folder` deletes."""
     # Any word may happen to name a folder, so folders count only where one is expected.
-    models = [config.get("from_model") or ".", *config.get("teaching", {}).get("teachers", ())]
+    teaching = config.get("teaching", {})
+    folders = [
+        config.get("from_model") or ".",
+        *teaching.get("teachers", ()),
+        *teaching.get("texts", ()),
+    ]
     paths = (text for text in _strings(config) if os.path.isfile(text) or os.path.dirname(text))
-    for path in filter(os.path.exists, [".", *models, *paths]):
+    for path in filter(os.path.exists, [".", *folders, *paths]):
         if (real := Path(path).resolve()).is_relative_to(folder.resolve()):
             raise JointUDError(f"{folder}: --force would delete {real}, which is in use")
 

@@ -129,7 +129,7 @@ def test_conllu_is_taken_as_split_and_each_teacher_labels_it(model, paper_model,
         ("t.txt", b" \n\n", "t.txt: there is no text"),
         ("t.conllu", b"# only a comment\n\n", "t.conllu: there is no text"),
         ("t.txt", b"bra\nd\xe5lig", "t.txt:2: not UTF-8"),
-        ("t.jsonl", b'{"text": "Hej"}', "plain text or CoNLL-U"),
+        ("t.jsonl", b'{"body": "Hej"}', "no field is called text"),
         ("t.txt", None, "t.txt: No such file"),
     ],
 )
@@ -189,6 +189,21 @@ def test_dev_sentences_are_found_however_they_were_split(words, repeats):
     ]
     sentences = DevSentences(Sentence.from_forms(line.split()) for line in dev)
     assert sentences.repeated_in(Sentence.from_forms(words.split())) == repeats
+
+
+def test_the_text_may_be_a_folder_with_records_and_conllu(tmp_path):
+    (tmp_path / "1901").mkdir()
+    write(tmp_path / "1901/a.txt", "Ett brev")
+    write(tmp_path / "b.jsonl", '{"body": "Två rader", "author": "Ek"}\n{"body": "Tre ord till"}\n')
+    write(tmp_path / "c.csv", "author;body\nEk;Fyra\n")
+    write(tmp_path / "d.conllu", conllu("Fem fem NUM"))
+    write(tmp_path / "picture.png", b"\x89")
+    raw, split = texts.read_pieces(settings(files=[tmp_path], text_field="body"))
+    paragraphs = [paragraph for paragraph in raw.text.split("\n\n") if paragraph]
+    assert paragraphs == ["Ett brev", "Två rader", "Tre ord till", "Fyra"]
+    assert split.text == conllu("Fem")
+    with pytest.raises(JointUDError, match=r"b.jsonl:1: no field .* teaching.text_field"):
+        list(texts.read_pieces(settings(files=[tmp_path])))
 
 
 def test_no_more_text_is_labelled_than_training_can_use(text, tmp_path, monkeypatch):

@@ -37,7 +37,12 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from-model", metavar="MODEL", help="continue from this model.tar.gz")
     several: dict[str, Any] = {"action": "extend", "nargs": "+"}
     parser.add_argument("--teacher", metavar="MODEL", help="learn from its labels too", **several)
-    parser.add_argument("--text", metavar="FILE", help="text for the teacher to label", **several)
+    parser.add_argument(
+        "--text",
+        metavar="FILE",
+        help="files or folders of text for the teacher to label",
+        **several,
+    )
 
 
 def sources(args: argparse.Namespace) -> experiment.Sources:

@@ -30,6 +30,7 @@ class Teaching(FromParams):
     invented_words: bool
     min_confidence: float
     confidence_power: float
+    text_field: str = "text"
     columns: Optional[list[str]] = None
 
     def __post_init__(self) -> None:
