@@ -45,6 +45,7 @@ class Linear(nn.Linear):
     """A linear layer that runs through `linear`."""
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """(..., out_features), from inputs (..., in_features)."""
         return linear(inputs, self.weight, self.bias)
 
 
@@ -52,6 +53,7 @@ class Dropout(nn.Dropout):
     """Dropout that draws a byte for each value, not eight, so its rate is rounded to a 256th."""
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """In training, `inputs` with some values zeroed and the rest scaled up."""
         dropped = min(round(256 * self.p), 255)
         if not (self.training and dropped):
             return inputs
