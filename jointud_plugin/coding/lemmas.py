@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, count
@@ -14,11 +14,13 @@ import numpy as np
 from jointud_plugin.coding.characters import is_plain_word, plain
 from jointud_plugin.coding.edits import Guesses, ScriptLabels
 from jointud_plugin.coding.lexicon import Lexicon
-from jointud_plugin.coding.names import NameEndings
+from jointud_plugin.coding.names import NAME, NameEndings
 from jointud_plugin.coding.tags import Tags
 from jointud_plugin.coding.words import MAX_CHARACTERS, WordCoder
 
 _ADDRESS = re.compile(r"(?i)[a-z][a-z0-9+.-]*://|www\.|mailto:|[^@\s]+@[^@\s]+\.\w")
+_OPENERS = frozenset("\"'“”‘’«»„([:-–—.!?•")
+"""After these a capital may only open a quotation or an item."""
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -38,6 +40,7 @@ class LemmaCoder:
         tags: Sequence[Tags],
         guess: Callable[[list[int], list[str]], Guesses],
         style: str = "",
+        sentence_starts: Container[int] = (0,),
     ) -> tuple[list[str], np.ndarray]:
         """Lemmas and their probabilities. `guess` gets the positions and letters of the rest."""
         lemmas = self.lexicon.look_up(forms, tags, style) if self.use_lexicon else [""] * len(forms)
@@ -69,14 +72,25 @@ class LemmaCoder:
             if lemma in ("", "_") or "  " in lemma or not self._is_harmless(text, lemma):
                 is_best[word] = False
                 continue
-            lemmas[index] = lemma = normalize("NFC", lemma)
-            if checks_names and (tags[index][0] == "PROPN" or not form.isalpha()):
-                lemmas[index] = self._names.checked(form, lemma, tags[index])
-                is_best[word] &= lemmas[index] == lemma
+            lemmas[index] = composed = normalize("NFC", lemma)
+            if checks_names and (form[0].isupper() or not form.isalpha()):
+                is_inside = index not in sentence_starts and forms[index - 1] not in _OPENERS
+                its_tags = (
+                    self._tags_for_lemma(form, lemma, tags[index]) if is_inside else tags[index]
+                )
+                lemmas[index] = self._names.checked(form, composed, its_tags)
+                is_best[word] &= lemmas[index] == composed
         # A lemma that was not the decoder's best has at most what that left over.
         best = guesses.probabilities
         probabilities[rest] = np.where(is_best, best, np.minimum(best, 1 - best))
         return lemmas, probabilities
+
+    def _tags_for_lemma(self, form: str, letters: str, tags: Tags) -> Tags:
+        """The tags of a word within a sentence, or `NAME` if only its tags deny that it is one."""
+        if tags[:1] == NAME or not form.istitle() or form.lower() == letters.lower():
+            return tags
+        known = self._known_lemmas.get(tags[0], ())
+        return NAME if self._names.is_mistaken(letters, known) else tags
 
     def _settle(self, form: str, tags: Tags, style: str) -> str:
         """The lemma of an unusual form, if it needs no decoder; otherwise empty."""

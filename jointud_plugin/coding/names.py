@@ -1,6 +1,7 @@
 """What a treebank shows of the endings that names, and words with signs in them, can lose."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from functools import cached_property
 from itertools import chain
 from os.path import commonprefix
@@ -9,8 +10,14 @@ from unicodedata import category
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import Tags
 
+NAME: Tags = ("PROPN",)
+"""In place of a name's tags: those of any name."""
+
 _INFLECTED = 0.5
 """If this share of the names with some tags differ from their lemma, a new one probably does."""
+_MIN_NAMES, _MIN_SHARE = 2, 0.01
+"""An ending that fewer of those names have is a slip, or is no name's ending."""
+_SHORTEST_WORD = 4
 
 
 class NameEndings:
@@ -21,37 +28,53 @@ class NameEndings:
 
     def checked(self, form: str, lemma: str, tags: Tags) -> str:
         """`lemma` in the right case if there is evidence for it, and otherwise `form`."""
-        return self._cased(form, lemma, tags) if self._supports(form, lemma, tags) else form
-
-    def _supports(self, form: str, lemma: str, tags: Tags) -> bool:
-        """Whether there is evidence for what `lemma` takes from `form`, case aside."""
         if not form.isalpha() and (sign := _lost_last_sign(form, lemma)):
-            return sign in self._last_signs
-        if tags[0] != "PROPN" or (change := _change(form, lemma)) == ("", ""):
-            return True
-        seen = self._changes.get(tags) or self._changes.get(tags[:1])
-        return not seen or change in seen or seen["", ""] <= (1 - _INFLECTED) * seen.total()
-
-    def _cased(self, form: str, lemma: str, tags: Tags) -> str:
-        """`lemma`, with the capital of its name if the treebank's names keep theirs."""
-        loses_capital = tags[0] == "PROPN" and form[0].isupper() and lemma[0] == form[0].lower()
+            return lemma if sign in self._last_signs else form
+        if tags[:1] != NAME:
+            return lemma
+        change, seen = _change(form, lemma), self._changes.get(tags) or self._changes.get(NAME)
+        if seen and change != ("", "") and seen["", ""] > (1 - _INFLECTED) * seen.total():
+            if seen[change] < max(_MIN_NAMES, _MIN_SHARE * seen.total()):
+                return form
+        loses_capital = form[0].isupper() and lemma[0] == form[0].lower()
         return form[0] + lemma[1:] if loses_capital and self._keeps_capitals else lemma
+
+    def is_mistaken(self, letters: str, known_lemmas: Container[str]) -> bool:
+        """Whether a capitalised word within a sentence is a name, although it is not tagged so.
+
+        It is not if the `letters` of its guessed lemma are a known word, or end in one.
+        """
+        starts = range(max(len(letters) - _SHORTEST_WORD, 0) + 1)
+        is_word = any(letters[start:].lower() in known_lemmas for start in starts)
+        return not is_word and letters not in known_lemmas and self._capitals_mark_names
+
+    @cached_property
+    def _capitals_mark_names(self) -> bool:
+        """Whether the words that are only ever capitalised are mostly names, unlike in German."""
+        forms = self._lexicon.forms
+        is_name = [
+            tags[:1] == NAME
+            for tags, lemmas in self._lexicon.entries
+            for form in filter(str.istitle, lemmas)
+            if form.lower() not in forms
+        ]
+        return 2 * sum(is_name) > len(is_name)
 
     @cached_property
     def _keeps_capitals(self) -> bool:
-        names = (lemmas.items() for tags, lemmas in self._lexicon.entries if tags[0] == "PROPN")
+        names = (lemmas.items() for tags, lemmas in self._lexicon.entries if tags[:1] == NAME)
         kept = [lemma[0].isupper() for form, lemma in chain(*names) if lemma and form[0].isupper()]
         return 2 * sum(kept) > len(kept)
 
     @cached_property
     def _changes(self) -> dict[Tags, Counter[tuple[str, str]]]:
-        """By all their tags, and by UPOS alone: how many names change in each way."""
+        """By all their tags, and for any `NAME`: how many names change in each way."""
         changes: dict[Tags, Counter[tuple[str, str]]] = defaultdict(Counter)
         for tags, lemmas in self._lexicon.entries:
-            if tags[0] == "PROPN":
+            if tags[:1] == NAME:
                 counted = Counter(_change(form, lemma) for form, lemma in lemmas.items() if lemma)
                 changes[tags].update(counted)
-                changes[tags[:1]].update(counted)
+                changes[NAME].update(counted)
         return dict(changes)
 
     @cached_property
@@ -71,5 +94,5 @@ def _lost_last_sign(form: str, lemma: str) -> str:
 def _change(form: str, lemma: str) -> tuple[str, str]:
     """What is left of each after their common start, in lower case."""
     form, lemma = form.lower(), lemma.lower()
-    stem = len(commonprefix([form, lemma]))
+    stem = len(form) if form == lemma else len(commonprefix([form, lemma]))
     return form[stem:], lemma[stem:]

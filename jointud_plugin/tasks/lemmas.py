@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ class LemmaTask(Task):
             return Guesses.joined(answers)
 
         analysis.values["lemma"], analysis.probabilities["lemma"] = self.coder.decode(
-            analysis.forms, analysis.tags, guess, analysis.style
+            analysis.forms, analysis.tags, guess, analysis.style, {0, *accumulate(analysis.lengths)}
         )
 
     def run_graph(

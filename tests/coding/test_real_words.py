@@ -106,3 +106,25 @@ def test_a_start_changes_only_as_the_treebanks_words_do():
 def test_the_consonants_of_a_vocalised_lemma_are_kept():
     script = find_script("alktab", "kitaab")
     assert [kept for _, kept, _ in script.edits] == [False, False, True, True, True, True]
+
+
+@pytest.mark.parametrize(
+    "forms, guess, lemma",
+    [
+        (["i", "Belgien"], "belgi", "Belgien"),
+        (["i", "Kyrkogatan"], "kyrkogata", "kyrkogata"),
+        ([":", "Hamstern"], "hamster", "hamster"),
+    ],
+)
+def test_a_capital_within_a_sentence_marks_a_name_unless_a_known_word_explains_it(
+    forms, guess, lemma
+):
+    analyses = [("Bo", "Bo", NAME), ("gator", "gata", NOUN), ("i", "i", NOUN), (":", ":", NOUN)]
+    words = WordCoder(sorted({*"".join(forms), *guess}), decompose=False, plain=True)
+
+    def decoded(analyses):
+        coder = LemmaCoder(words, Lexicon.from_analyses(analyses), True, ScriptLabels())
+        return coder.decode(forms, [NOUN] * 2, lambda *_: Guesses([guess], np.ones(1)))[0][1]
+
+    assert decoded(analyses) == lemma
+    assert decoded([*analyses, ("Hund", "Hund", NOUN), ("Haus", "Haus", NOUN)]) == guess
