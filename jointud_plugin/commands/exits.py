@@ -4,7 +4,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from jointud_plugin.errors import JointUDError
@@ -14,6 +15,8 @@ _NO_MEMORY = re.compile(
     "|failed to map segment|can't start new thread"
 )
 """How ONNX Runtime, torch, the system's loader and Python's threads say it."""
+_REPEAT_SECONDS = 2
+"""`timeout` and a closing terminal send their signal twice, to a process and to its group."""
 
 
 @contextmanager
@@ -21,9 +24,10 @@ def plain_exits() -> Iterator[None]:
     """Turn the faults that are not bugs into a message and an exit status."""
     _fill_closed_descriptors()
     # As an exception, a termination removes half-written output on its way out.
-    signal.signal(signal.SIGTERM, _exit_for_signal)
+    exit_for_signal = _exiting_handler()
+    signal.signal(signal.SIGTERM, exit_for_signal)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        signal.signal(signal.SIGHUP, _exit_for_signal)
+        signal.signal(signal.SIGHUP, exit_for_signal)
     try:
         yield
     except BrokenPipeError:
@@ -40,8 +44,17 @@ def plain_exits() -> Iterator[None]:
         sys.exit("out of memory; use fewer --threads or smaller batches, or allow more memory")
 
 
-def _exit_for_signal(number: int, _: object) -> None:
-    sys.exit(128 + number)
+def _exiting_handler() -> Callable[[int, object], None]:
+    """A handler that exits, and lets no prompt repeat of the signal cut short the tidying."""
+    ignore_until = 0.0
+
+    def exit_for_signal(number: int, _: object) -> None:
+        nonlocal ignore_until
+        if time.monotonic() >= ignore_until:
+            ignore_until = time.monotonic() + _REPEAT_SECONDS
+            sys.exit(128 + number)
+
+    return exit_for_signal
 
 
 def _fill_closed_descriptors() -> None:

@@ -88,6 +88,18 @@ def test_a_hang_up_leaves_no_draft(model, tmp_path):
     assert not os.listdir(tmp_path)
 
 
+def test_a_signal_that_comes_twice_does_not_cut_short_the_tidying(monkeypatch):
+    handlers, tidied = {}, []
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    with pytest.raises(SystemExit) as stop, plain_exits():
+        try:
+            handlers[signal.SIGTERM](signal.SIGTERM, None)
+        finally:
+            handlers[signal.SIGTERM](signal.SIGTERM, None)
+            tidied.append(True)
+    assert tidied and stop.value.code == 128 + signal.SIGTERM
+
+
 @pytest.mark.parametrize(
     "error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")]
 )
