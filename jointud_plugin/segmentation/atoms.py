@@ -8,10 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jointud_plugin.coding.characters import plain
 from jointud_plugin.segmentation.character_kinds import Characters, Kind, characters_of
+from jointud_plugin.segmentation.protocol import Span
 from jointud_plugin.segmentation.unbreakable import unbreakable_spans
 
 _INVISIBLE = "\u00ad"
+_ENOUGH = 8
+"""How many characters to look at for an atom's first visible one."""
 
 
 @dataclass
@@ -40,13 +44,18 @@ class Atoms:
         """The index of the last atom that starts before each position, or -1."""
         return np.searchsorted(self.starts, positions) - 1
 
+    def next_character(self, text: str, atom: int) -> str:
+        """What the atom after `atom` begins with; empty at the end of a paragraph."""
+        if self.closes_paragraph[atom]:
+            return ""
+        return plain(text[self.starts[atom + 1] : self.ends[atom + 1]][:_ENOUGH])[0]
 
-def find_atoms(
-    text: str, paragraph_ends: Sequence[int] = (), hidden: Sequence[tuple[int, int]] = ()
-) -> Atoms:
+
+def find_atoms(text: str, paragraph_ends: Sequence[int] = (), hidden: Sequence[Span] = ()) -> Atoms:
     """The atoms of `text`, read as if the spans `hidden`, which are in order, were not there."""
-    characters = characters_of(_hide(text, hidden))
-    kinds, is_first = _kinds_and_firsts(text, characters)
+    seen = _hide(text, hidden)
+    characters = characters_of(seen)
+    kinds, is_first = _kinds_and_firsts(seen, characters)
     is_space = kinds == Kind.SPACE
     visible = np.flatnonzero(~is_space)
     offsets = np.flatnonzero(is_first[visible])
@@ -74,7 +83,7 @@ def find_atoms(
     return atoms
 
 
-def _hide(text: str, spans: Sequence[tuple[int, int]]) -> str:
+def _hide(text: str, spans: Sequence[Span]) -> str:
     pieces, done = [], 0
     for start, end in spans:
         pieces += [text[done:start], _INVISIBLE * (end - start)]

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -35,17 +34,16 @@ _NAME_OF_KIND = np.array([ord(_NAMES.get(kind, "s")) for kind in range(max(Kind)
 _USUALLY_JOINED = re.compile(
     r"""(?x)
       .(?:[a0][a0]|[ihk][ihk]|tt).           # A4, and scripts that the model does not know
-    | .0[.,:/-]0 | 0[.,:/-]0.                # 149,90  14.35  3/4
-    | .[a0][-'.:_&·][a0] | [a0][-'.:_&·][a0].  # BBC:s  bl.a  AT&T
+    | .0[.,:/٫٬-]0 | 0[.,:/٫٬-]0.            # 149,90  14.35  3/4
+    | .[a0][-'´.:_&·׳״][a0] | [a0][-'´.:_&·׳״][a0].  # BBC:s  bl.a  AT&T
     | .a[+#][ s] | a\+\+.                    # C++  C#
     | [ ][#@]a.                              # Tags and user names
     | .a-[ ]                                 # barn- och
-    | .([!?*=_^~])\1. | [ ][:;][-()]. | s-[()][ ]  # !!  :-)
+    | .([!?*=_^~#])\1.                       # !!  **
     """
 )
 _ABBREVIATION_OR_END = re.compile(r"_a\.[ s]")
 _BEFORE_STOP = re.compile(r"([^\s.'-]+)\.$")
-_SHORT_WORD = 3
 _MIN_EXAMPLES, _MIN_SHARE = 2, 0.002
 
 
@@ -58,6 +56,9 @@ class Conventions:
     """The pairs of kinds that a token may have a space between: `100 000`, Vietnamese words."""
     abbreviations: list[str]
     """Its words that keep a full stop, in lower case and without it."""
+
+    def __post_init__(self) -> None:
+        self._decisions = Remembered(self._decide)
 
     @classmethod
     def learn(cls, atoms: Atoms, ends_token: np.ndarray, forms: Iterable[str]) -> "Conventions":
@@ -76,13 +77,8 @@ class Conventions:
             for pair, joins in Counter(pairs[atoms.spaced & ~ends_token].tolist()).items()
             if joins >= max(_MIN_EXAMPLES, _MIN_SHARE * spaced[pair])
         ]
-        stopped = {found[1].lower() for form in forms if (found := _BEFORE_STOP.search(form))}
+        stopped = {word[1].lower() for form in forms if (word := _BEFORE_STOP.search(form))}
         return cls(habits, joined_pairs, sorted(stopped))
-
-    def can_abbreviate(self, word: str) -> bool:
-        """Whether `word` may keep its full stop even where a new sentence could follow."""
-        is_short = len(word) <= (_SHORT_WORD if word.lower() != word.upper() else 1)
-        return is_short or word.lower() in self.abbreviations
 
     def gaps(self, atoms: Atoms) -> np.ndarray:
         """(A): `JOIN`, `SPLIT` or `OPEN` for the gap after each atom."""
@@ -92,14 +88,10 @@ class Conventions:
         gaps[is_whole | np.roll(is_whole, -1)] = SPLIT
         return gaps
 
-    @cached_property
-    def _decisions(self) -> Remembered[str, int]:
-        def decide(setting: str) -> int:
-            if _ABBREVIATION_OR_END.fullmatch(setting):
-                return OPEN
-            return self.habits.get(setting, JOIN if _USUALLY_JOINED.fullmatch(setting) else SPLIT)
-
-        return Remembered(decide)
+    def _decide(self, setting: str) -> int:
+        if _ABBREVIATION_OR_END.fullmatch(setting):
+            return OPEN
+        return self.habits.get(setting, JOIN if _USUALLY_JOINED.fullmatch(setting) else SPLIT)
 
 
 def _kind_pairs(atoms: Atoms) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Atoms as the rows of the segmenter's embedding. Spellings are known only by their hashes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from jointud_plugin.segmentation.character_kinds import Kind
 SUFFIXES, PREFIXES = (1, 2, 3, 5), (1, 2, 3)
 SPELLING_FEATURES = 3 + len(SUFFIXES) + len(PREFIXES)
 """The atom, its pair with the next and with the previous, and its ends. Then come two of shape."""
+WHOLE, _WITH_NEXT, _WITH_PREVIOUS = range(3)
 
 _BUCKET_BITS = 20
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -28,6 +28,10 @@ class FeatureTable:
     buckets: list[int]
     """The hash of each spelling that has a row."""
 
+    def __post_init__(self) -> None:
+        self._row_of = np.zeros(1 << _BUCKET_BITS, np.int32)
+        self._row_of[self.buckets] = np.arange(len(self.buckets)) + _FIRST_SPELLING_ROW
+
     @classmethod
     def from_atoms(cls, atoms: Atoms, min_count: int, max_rows: int) -> "FeatureTable":
         """Give rows to the commonest spellings among `atoms`."""
@@ -39,7 +43,7 @@ class FeatureTable:
         return _FIRST_SPELLING_ROW + len(self.buckets)
 
     def rows(self, atoms: Atoms) -> np.ndarray:
-        """(A, SPELLING_FEATURES + 2)."""
+        """The embedding rows of each atom: (A, SPELLING_FEATURES + 2)."""
         shape = atoms.capitals * (_LONGEST + 1) + np.minimum(atoms.lengths, _LONGEST)
         after = atoms.spaced.astype(np.int64) + (atoms.closes_paragraph & atoms.spaced)
         spacing = 3 * np.append(2, after[:-1]) + after
@@ -47,17 +51,15 @@ class FeatureTable:
         spellings = self._row_of[_hashes(atoms)]
         return np.column_stack([*spellings, first + shape, first + _SHAPES + spacing])
 
-    def knows(self, words: list[str]) -> list[bool]:
-        """Whether each of `words`, which are letters only, recurred in training."""
-        atoms = find_atoms(" ".join(words))
-        starts = np.cumsum([len(word) + 1 for word in words]) - [len(word) for word in words]
-        return (self._row_of[_hashes(atoms)[0]][atoms.before(starts)] > 0).tolist()
-
-    @cached_property
-    def _row_of(self) -> np.ndarray:
-        rows = np.zeros(1 << _BUCKET_BITS, np.int32)
-        rows[self.buckets] = np.arange(len(self.buckets)) + _FIRST_SPELLING_ROW
-        return rows
+    def knows(self, words: list[str], after: str = "") -> list[bool]:
+        """Whether each word is one atom that recurred in training, `after` a sign if given."""
+        # After a sign, so that even an invisible word has an atom to look at.
+        written = [f"{after or '('}{word} " for word in words]
+        atoms = find_atoms("".join(written))
+        last = atoms.before(np.cumsum([len(word) for word in written]))
+        is_one_atom = np.diff(last, prepend=-1) == 2
+        rows = self._row_of[_hashes(atoms)[_WITH_PREVIOUS if after else WHOLE, last]]
+        return (is_one_atom & (rows > 0)).tolist()
 
 
 def _hashes(atoms: Atoms) -> np.ndarray:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from unicodedata import east_asian_width, name
 
-from jointud_plugin.segmentation.protocol import Segments
+from jointud_plugin.segmentation.protocol import Segments, Span
 from jointud_plugin.ud.spacing import SPACE
 
 LINE_BREAK = r"(?>\r\n|\n|\r)"
@@ -13,7 +13,8 @@ SPACE_RUN = re.compile(f"[{SPACE}]+")
 WORD = re.compile(f"[^{SPACE}]+")
 
 _SPACES = re.compile(f"[{SPACE}]*")
-_WRAP = re.compile(rf"(?<=[\u0e00-\U0003ffff]){LINE_BREAK}(?=[\u0e00-\U0003ffff])")
+LINE_END = re.compile(r"\r\n?|\n")
+_FIRST_UNSPACED = "\u0e00"
 _UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI", "BALINESE", "JAVANESE")
 _WIDE_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "BOPOMOFO", "YI")
 
@@ -37,19 +38,17 @@ def is_unspaced(character: str) -> bool:
     return bool(unspaced_script(character)) or (wide_sign and not character.isalpha())
 
 
-def wrapped_lines(text: str) -> list[tuple[int, int]]:
+def wrapped_lines(text: str) -> list[Span]:
     """The spans of the line breaks in scripts without spaces, where they mean nothing."""
-    if max(text, default="") < "\u0e00":
-        return []
-    sides = (
-        (wrap.span(), text[wrap.start() - 1] + text[wrap.end()]) for wrap in _WRAP.finditer(text)
-    )
+    breaks = (line_end.span() for line_end in LINE_END.finditer(text))
+    return [(a, b) for a, b in breaks if _is_wrap(text[a - 1 : a], text[b : b + 1])]
+
+
+def _is_wrap(before: str, after: str) -> bool:
+    if min(before, after) < _FIRST_UNSPACED or SPACE_RUN.search(pair := before + after):
+        return False
     # Quotation marks and dashes are of no script, so they go by their neighbour.
-    return [
-        span
-        for span, pair in sides
-        if any(map(is_unspaced, pair)) and all(is_unspaced(c) or not c.isalpha() for c in pair)
-    ]
+    return any(map(is_unspaced, pair)) and all(is_unspaced(c) or not c.isalpha() for c in pair)
 
 
 def split_at_spaces(text: str) -> Segments:

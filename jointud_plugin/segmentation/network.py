@@ -4,7 +4,6 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple
 
@@ -17,10 +16,11 @@ from jointud_plugin.segmentation.atoms import Atoms, find_atoms
 from jointud_plugin.segmentation.boundaries import BOUNDARIES, find_boundaries
 from jointud_plugin.segmentation.character_kinds import Kind
 from jointud_plugin.segmentation.conventions import Conventions
-from jointud_plugin.segmentation.features import FeatureTable
+from jointud_plugin.segmentation.features import WHOLE, FeatureTable
+from jointud_plugin.segmentation.hyphenation import Hyphenation, Seam
 from jointud_plugin.segmentation.judge import SentenceJudge
 from jointud_plugin.segmentation.layout import BLANK_LINE, split_at_spaces, wrapped_lines
-from jointud_plugin.segmentation.lines import Hyphenation, Lines
+from jointud_plugin.segmentation.lines import Lines
 from jointud_plugin.segmentation.protocol import (
     SEGMENTER_GRAPH,
     SEGMENTER_JUDGE,
@@ -85,7 +85,6 @@ class _Tokens:
     first: np.ndarray
     last: np.ndarray
 
-    @cached_property
     def forms(self) -> list[str]:
         starts, ends = self.atoms.starts[self.first].tolist(), self.atoms.ends[self.last].tolist()
         return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
@@ -125,8 +124,8 @@ class NetworkSegmenter:
         text = _BETWEEN_TEXTS.join(texts)
         text_starts = list(accumulate((len(t + _BETWEEN_TEXTS) for t in texts), initial=0))
         paragraph_ends = [blank.end() for blank in BLANK_LINE.finditer(text)]
-        seams = [(span, True) for span in wrapped_lines(text)]
-        seams += self.tables.hyphenation.seams(text, self.tables.features.knows)
+        seams = [Seam(span, leaves_form=True) for span in wrapped_lines(text)]
+        seams += self.tables.hyphenation.seams(text, self.tables.features)
         atoms = find_atoms(text, paragraph_ends, sorted(span for span, _ in seams))
         if not len(atoms):
             return map(split_at_spaces, texts)
@@ -134,8 +133,11 @@ class NetworkSegmenter:
         lines = Lines()
         for start, end in pairwise([0, *paragraph_ends, len(text)]):
             lines.add_paragraph(text, start, end)
-        scores = self._scores(atoms)
-        is_end, log_odds = find_boundaries(text, atoms, scores, self.tables.conventions, lines)
+        rows = self.tables.features.rows(atoms)
+        scores, is_known = self._scores(atoms, rows), rows[:, WHOLE] > 0
+        is_end, log_odds = find_boundaries(
+            text, atoms, scores, is_known, self.tables.conventions, lines
+        )
         last = np.flatnonzero(is_end)
         tokens = _Tokens(text, atoms, np.append(0, last[:-1] + 1), last)
         closes = atoms.closes_paragraph[last]
@@ -145,9 +147,8 @@ class NetworkSegmenter:
         wraps = sorted(start for (start, _), leaves_form in seams if leaves_form)
         return _by_text(segments, wraps, texts, text_starts)
 
-    def _scores(self, atoms: Atoms) -> np.ndarray:
-        """(A, labels)."""
-        rows = self.tables.features.rows(atoms)
+    def _scores(self, atoms: Atoms, rows: np.ndarray) -> np.ndarray:
+        """The network's scores (A, labels), from the atoms' embedding `rows`."""
         windows = sorted(_windows(atoms), key=lambda window: len(window.read))
         lengths = [len(window.read) for window in windows]
         scores = np.empty(0)
@@ -173,9 +174,9 @@ class NetworkSegmenter:
         """The log-odds that each token ends a sentence, as the judge, if any, revises them."""
         if not self.judge:
             return log_odds
-        paragraphs = pairwise([0, *(np.flatnonzero(closes_paragraph) + 1).tolist()])
+        forms, paragraphs = tokens.forms(), _paragraphs(closes_paragraph)
         return np.concatenate(
-            [self.judge.revised(tokens.forms[a:b], log_odds[a:b]) for a, b in paragraphs]
+            [self.judge.revised(forms[start:end], log_odds[start:end]) for start, end in paragraphs]
         )
 
     def _split_words(self, tokens: _Tokens, closes: np.ndarray, scores: np.ndarray) -> Segments:
@@ -185,7 +186,7 @@ class NetworkSegmenter:
         words: dict[int, list[str]] = {}
         cuts: list[tuple[int, int]] = []
         if rules := self.tables.word_rules:
-            forms = tokens.forms
+            forms = tokens.forms()
             start_scores, end_scores = np.split(
                 scores[:, BOUNDARIES:], [FIRST_RULE + len(rules.start_rules)], axis=1
             )
@@ -210,8 +211,13 @@ class NetworkSegmenter:
         )
 
 
+def _paragraphs(closes_paragraph: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The index at which each paragraph starts, and that at which the next does."""
+    return pairwise([0, *(np.flatnonzero(closes_paragraph) + 1).tolist()])
+
+
 def _windows(atoms: Atoms) -> Iterator[_Window]:
-    for start, end in pairwise([0, *(np.flatnonzero(atoms.closes_paragraph) + 1).tolist()]):
+    for start, end in _paragraphs(atoms.closes_paragraph):
         for first in range(start, end, _WINDOW):
             kept = range(first, min(first + _WINDOW, end))
             yield _Window(range(max(first - _MARGIN, start), min(kept.stop + _MARGIN, end)), kept)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from jointud_plugin.errors import at_line
-from jointud_plugin.segmentation.layout import BLANK_LINE, LINE_BREAK, skip_spaces
+from jointud_plugin.segmentation.layout import BLANK_LINE, LINE_END, skip_spaces
 from jointud_plugin.ud.files import PAUSE
 from jointud_plugin.ud.spacing import SPACE
 
@@ -17,7 +17,6 @@ MAX_SPACES = 450_000
 TOO_MUCH_SPACE = "more white space in a row than a line of CoNLL-U can record; delete some of it"
 
 _CHARACTERS_PER_ROW = 5
-_LINE_END = re.compile(LINE_BREAK)
 # Each run of white space is tried once, from its start, so that the time is linear.
 _PARAGRAPH_GAP = rf"(?<![{SPACE}])(?=[{SPACE}]*?(?:{BLANK_LINE.pattern}))[{SPACE}]++"
 _TO_LAST_PARAGRAPH = re.compile(rf"(?s).*{_PARAGRAPH_GAP}")
@@ -82,7 +81,7 @@ def _cut(chunks: Iterable[str], by_line: bool) -> Iterator[str]:
 def _passage_end(text: str, start: int, by_line: bool) -> int:
     start = skip_spaces(text, start)
     limit = start + MAX_PASSAGE
-    if by_line and (line_end := _LINE_END.search(text, start, limit)):
+    if by_line and (line_end := LINE_END.search(text, start, limit)):
         return skip_spaces(text, line_end.end())
     if limit >= len(text):
         return len(text)
@@ -94,7 +93,7 @@ def _finished_part(text: str, by_line: bool) -> int:
     """How much of `text` is lines or paragraphs that have ended."""
     start = skip_spaces(text, 0)
     if by_line:
-        return len(text) if _LINE_END.search(text, start) else 0
+        return len(text) if LINE_END.search(text, start) else 0
     finished = _TO_LAST_PARAGRAPH.match(text, start)
     return finished.end() if finished else 0
 

@@ -7,6 +7,9 @@ SEGMENTER_GRAPH, SEGMENTER_TABLES = "segmenter.onnx", "segmenter.json"
 SEGMENTER_JUDGE = "segmenter-judge.onnx"
 """The members of an archive that hold JointUD's own segmenter."""
 
+Span = tuple[int, int]
+"""A start and an end in a text."""
+
 
 class Segments(NamedTuple):
     """The tokens of one text, in order. Only spacing lies between them."""

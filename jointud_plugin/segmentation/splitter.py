@@ -128,7 +128,7 @@ def _tokens(passage: TextPassage, segments: Segments) -> tuple[list[str], list[s
     if SPACE_RUN.search("".join(forms)):
         unusual.update(compress(count(), map(SPACE_RUN.search, forms)))
     spaces_before = {0: text[: starts[0]]} if starts[0] else {}
-    for index in [index for index in unusual if ends[index] in segments.wraps]:
+    for index in [index for index in unusual - {len(forms) - 1} if ends[index] in segments.wraps]:
         spaces_before[index + 1], spaces[index] = spaces[index], ""
 
     for index in unusual | spaces_before.keys():

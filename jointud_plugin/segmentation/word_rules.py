@@ -4,7 +4,6 @@
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -44,19 +43,21 @@ class WordRules:
     end_rules: list[Rule]
     listed: dict[str, str]
 
+    def __post_init__(self) -> None:
+        self.choices = Remembered(self._choices)
+        """By form: its `Choices`, or None if it can only stay whole."""
+        self._start_labels = _labels_by_letters(self.start_rules)
+        self._end_labels = _labels_by_letters(self.end_rules)
+        self._longest_rule = max(map(len, [*self._start_labels, *self._end_labels]), default=0)
+
     def __bool__(self) -> bool:
         return bool(self.start_rules or self.end_rules or self.listed)
-
-    @cached_property
-    def choices(self) -> Remembered[str, Choices | None]:
-        """By form: its choices, or None if it can only stay whole."""
-        return Remembered(self._choices)
 
     def _choices(self, form: str) -> Choices | None:
         if len(form) > _LONGEST_TOKEN:
             return None
         letters = letters_of(form).lower()
-        by_start, by_end = self._labels
+        by_start, by_end = self._start_labels, self._end_labels
         sizes = range(min(len(letters), self._longest_rule + 1))
         starts = [label for size in sizes for label in by_start.get(letters[:size], ())]
         ends = [label for n in sizes for label in by_end.get(letters[len(letters) - n :], ())]
@@ -88,18 +89,13 @@ class WordRules:
         stem = letters[len(old_start) : len(letters) - len(old_end)]
         return new_start + stem + new_end if stem else ""
 
-    @cached_property
-    def _labels(self) -> list[dict[str, list[int]]]:
-        """For the start and for the end, the labels of the rules by their old letters."""
-        tables: list[dict[str, list[int]]] = [{}, {}]
-        for table, rules in zip(tables, (self.start_rules, self.end_rules), strict=True):
-            for label, (old, _) in enumerate(rules, FIRST_RULE):
-                table.setdefault(old, []).append(label)
-        return tables
 
-    @cached_property
-    def _longest_rule(self) -> int:
-        return max((len(old) for old, _ in (*self.start_rules, *self.end_rules)), default=0)
+def _labels_by_letters(rules: list[Rule]) -> dict[str, list[int]]:
+    """The labels of the rules, by the letters that they replace."""
+    labels: dict[str, list[int]] = {}
+    for label, (letters, _) in enumerate(rules, FIRST_RULE):
+        labels.setdefault(letters, []).append(label)
+    return labels
 
 
 def cut_points(form: str, result: str) -> list[int]:

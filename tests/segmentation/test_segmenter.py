@@ -11,6 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jointud_plugin import JointUDError
+from jointud_plugin.segmentation.atoms import find_atoms
+from jointud_plugin.segmentation.boundaries import ENDS_SENTENCE, find_boundaries
+from jointud_plugin.segmentation.conventions import Conventions
+from jointud_plugin.segmentation.lines import Lines
 from jointud_plugin.segmentation.passages import MAX_SPACES, passages
 from jointud_plugin.segmentation.splitter import Splitter
 from jointud_plugin.training.segmenters.base import SegmenterTraining
@@ -19,8 +23,8 @@ from jointud_plugin.ud.sentences import FORM, parse_sentences
 
 
 def split(splitter, text, input_format="text"):
-    found = splitter.sentences(list(passages([text], input_format)), input_format)
-    return [sentence for passage in found for sentence in passage]
+    by_passage = splitter.sentences(list(passages([text], input_format)), input_format)
+    return [sentence for passage in by_passage for sentence in passage]
 
 
 def shown(sentences):
@@ -31,7 +35,7 @@ def shown(sentences):
     )
 
 
-def trained(lines, encoder=None, steps=60):
+def trained(lines, encoder=None, steps=60, judge_epochs=400):
     """Tokens lie between spaces or, with no space in the text, `·`. `du=de+le` has two words."""
     rows = []
     for line in lines:
@@ -47,7 +51,7 @@ def trained(lines, encoder=None, steps=60):
     block = {
         "type": "network",
         "encoder": {"type": "residual_bilstm", "layers": 1, "hidden_dim": 14, "dropout": 0.0},
-        "judge": {"epochs": 400, "dropout": 0.0},
+        "judge": {"epochs": judge_epochs, "dropout": 0.0},
         "dim": 28,
         "min_steps": steps,
         "max_steps": steps,
@@ -90,8 +94,18 @@ def with_words():
         ("i träd-\ngården och EU-\nland", "i träd- gården och EU-land"),
         ("barn-\noch träd\xad\ngård", "barn- och träd\xadgård"),
         ("kat\ufeffter می\u200cخواهم", "katter می\u200cخواهم"),
+        ("se example.org/om, Www.a.se och s3://b/c", "se example.org/om , Www.a.se och s3://b/c"),
+        (
+            "se https://a.se/x،\u200e ...иван@почта.рф",
+            "se https://a.se/x ،\u200e ... иван@почта.рф",
+        ),
+        ("på https://a.se/lång-\nväg nu", "på https://a.se/lång-väg nu"),
+        ("kul:) ja :-D nej ;( (se 5:)", "kul :) ja :-D nej ;( ( se 5 : )"),
+        ("en katt.¹ Den har ۱۲٫۵ m²", "en katt . ¹ Den har ۱۲٫۵ m²"),
+        ("e-\npost och शब्दा-\nवली", "e-post och शब्दा- वली"),
+        ("på 1990-\noch 2000-talet", "på 1990- och 2000-talet"),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_what_the_treebank_never_had_is_split_as_is_usual(swedish, text, tokens):
     assert shown(split(swedish, text)).replace(" | ", " ") == tokens
@@ -103,6 +117,88 @@ def test_a_list_is_sentences_and_a_wrapped_number_is_not_a_list(swedish):
     assert lengths == [6, 8, 8, 4, 6]
     wrapped = "Hunden jagade katten i trädgården – och\n– sade hon – sprang den in i garaget."
     assert shown(split(swedish, wrapped)) == shown(split(swedish, wrapped.replace("\n", " ")))
+
+
+@pytest.mark.parametrize(
+    "text, sentence_starts, markers",
+    [
+        ("A. Första\nB. Andra", ["B."], ["A.", "B."]),
+        ("IV. Fyra\nV. Fem", ["V."], ["IV.", "V."]),
+        ("2.9. nio\n2.10. tio", ["2."], ["2.9.", "2.10."]),
+        ("一、苹果\n二、香蕉", ["二、"], ["一、", "二、"]),
+        ("\u200f• אחת\n\u200f• שתיים", ["\u200f•"], ["\u200f•", "\u200f•"]),
+        ("# Rubrik\nEn text om hundar och katter", ["En"], ["#"]),
+        ("Rubrik\n======\nEn text", ["En"], []),
+        ("第一章\n今天天气很好，我们去公园散步。", ["今天"], []),
+        ("Mötet börjar i dag kl.\n14. Sedan gick nog även\nvi. Det var allt", [], []),
+        (
+            "Hon kom sent till oss\n- som alltid - och hon\ngick tidigt hem igen nu\n- tyvärr",
+            [],
+            [],
+        ),
+        ("Se adressen\nhttps://example.org/a/very/long/path/to/it\nSom hon gav\nOss", [], []),
+    ],
+    ids=range(11),
+)
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"], ids=["LF", "CRLF", "CR"])
+def test_lists_and_headings_differ_from_wrapped_lines(text, sentence_starts, markers, line_break):
+    text, lines = text.replace("\n", line_break), Lines()
+    lines.add_paragraph(text, 0, len(text))
+    assert [text[start : start + 2] for start in lines.sentence_starts] == sentence_starts
+    assert [text[start:end] for start, end in lines.markers] == markers
+    assert not lines.after_short
+
+
+def corrected(text, ends_after=None):
+    """What the rules make of a network that keeps every stop, and ends sentences at one sign."""
+    atoms = find_atoms(text)
+    forms = np.array([text[start:end] for start, end in zip(atoms.starts, atoms.ends, strict=True)])
+    scores = np.tile([9.0, 0.0, -3.0], (len(atoms), 1))
+    scores[forms == ends_after, ENDS_SENTENCE] = 3
+    is_known, conventions = (
+        np.isin(forms, ["vi", "kl", "Dr", "?", "!"]),
+        Conventions({}, [], ["kl"]),
+    )
+    is_end, log_odds = find_boundaries(text, atoms, scores, is_known, conventions, Lines())
+    gaps = np.where(is_end, np.where(log_odds > 0, " | ", " "), "")
+    return "".join(np.char.add(forms, gaps)).removesuffix(" | ")
+
+
+@pytest.mark.parametrize(
+    "text, ends_after, expected",
+    [
+        ("Nu går vi. Kom kl. Fem", None, "Nu går vi . | Kom kl. Fem"),
+        ("Se rapport.pdf. Eller t.ex. Dr. Berg", None, "Se rapport.pdf . Eller t.ex. Dr. Berg"),
+        ("Det är ca. 5 st", ".", "Det är ca. 5 st"),
+        ("Hej M. Berg", "M", "Hej M. Berg"),
+        ("« Oui ! » Il part", "!", "« Oui ! » | Il part"),
+        ("« Oui ! » dit Anne", "!", "« Oui ! » dit Anne"),
+        ("Ja! »Nein« sagt er", "!", "Ja ! | » Nein « sagt er"),
+        ("真的？！是的", "？", "真的 ？ ！ | 是的"),
+        ("Kul! :D Vi ses", "!", "Kul ! :D | Vi ses"),
+        ("वह आया। मैं गया", None, "वह आया । | मैं गया"),
+    ],
+    ids=range(10),
+)
+def test_rules_correct_what_is_wrong_in_any_language(text, ends_after, expected):
+    assert corrected(text, ends_after) == expected
+
+
+def test_a_wrap_before_nothing_visible_is_spacing(swedish):
+    assert rebuilt("".join(map(str, split(swedish, text := "中\n\u200d")))) == text
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["Hej"], ["."], ["\u200b"], ["100_000 du=du a·b·c x=y+z"]],
+    ids=["one word", "one sign", "invisible", "odd tokens"],
+)
+def test_the_least_of_treebanks_gives_a_segmenter(lines):
+    def encoder(runs):
+        return np.ones((sum(map(len, runs)), 1, 2), np.float32)
+
+    sentences = split(trained(lines, encoder, steps=2, judge_epochs=1), "Vi går, nu.\n\nJa")
+    assert shown(sentences).replace(" | ", " ") == "Vi går , nu . Ja"
 
 
 def test_typography_makes_no_difference(swedish):

@@ -1,4 +1,4 @@
-"""Learning when a token is several words (see `annotation.multiword`)."""
+"""Learning when a token is several words (see `segmentation.multiword`)."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -26,14 +26,14 @@ def learn_rules(sentences: Iterable[Sentence]) -> dict[str, Rule]:
             uses.setdefault(forms[index].lower(), []).append((forms, index, parts))
 
     rules = {}
-    for token, found in uses.items():
-        splits = Counter(parts for _, _, parts in found if parts)
-        if min(splits.total(), len(found) - splits.total()) < _MIN_EXAMPLES:
+    for token, contexts in uses.items():
+        splits = Counter(parts for _, _, parts in contexts if parts)
+        if min(splits.total(), len(contexts) - splits.total()) < _MIN_EXAMPLES:
             continue
         vectorizer = DictVectorizer(sparse=True)
-        features = vectorizer.fit_transform(dict.fromkeys(context(f, i), 1) for f, i, _ in found)
+        features = vectorizer.fit_transform(dict.fromkeys(context(f, i), 1) for f, i, _ in contexts)
         model = LogisticRegression(C=3.0, fit_intercept=False, max_iter=1000)
-        model.fit(features, [bool(parts) for _, _, parts in found])
+        model.fit(features, [bool(parts) for _, _, parts in contexts])
         weights = zip(vectorizer.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
         rules[token] = Rule(words=list(splits.most_common(1)[0][0]), weights=dict(weights))
     return rules

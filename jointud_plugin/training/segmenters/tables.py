@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from jointud_plugin.segmentation.conventions import Conventions
 from jointud_plugin.segmentation.features import FeatureTable
-from jointud_plugin.segmentation.lines import Hyphenation
+from jointud_plugin.segmentation.hyphenation import Hyphenation
 from jointud_plugin.segmentation.network import SegmenterTables
 from jointud_plugin.segmentation.word_rules import (
     FIRST_RULE,
@@ -71,8 +71,8 @@ def _lower_case(forms: Iterable[str]) -> list[str]:
 def _learn_word_rules(splits: Counter[Split]) -> tuple[WordRules, dict[Split, Labels]]:
     """Any of a token's words could be its stem. Take the one whose rules most others follow."""
     options = {split: list(_rule_pairs(*split)) for split in splits}
-    pairs = {split: found[0] for split, found in options.items() if found}
-    counts = _count_rules(pair for found in options.values() for pair in found)
+    pairs = {split: fitting[0] for split, fitting in options.items() if fitting}
+    counts = _count_rules(pair for fitting in options.values() for pair in fitting)
 
     def support(pair: tuple[Rule, Rule]) -> int:
         return min(
