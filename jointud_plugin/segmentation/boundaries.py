@@ -107,7 +107,8 @@ def _postpone_ends(
 ) -> None:
     """No sentence starts with a trailing sign. One that would end before it may end after it."""
     before_trailing = np.roll(is_trailing, -1) & ~atoms.closes_paragraph
-    for atom in np.flatnonzero(before_trailing & is_end).tolist():
+    log_odds[before_trailing & ~is_end] = -np.inf  # Within a token, they mean nothing.
+    for atom in np.flatnonzero(before_trailing).tolist():
         if log_odds[atom] > 0 and _can_end_sentence(text, atoms, atom + 1):
             log_odds[atom + 1] = max(log_odds[atom], log_odds[atom + 1])
     log_odds[before_trailing] = -np.inf

@@ -18,7 +18,7 @@ from jointud_plugin.segmentation.character_kinds import Kind
 JOIN, SPLIT, OPEN = 0, 1, 2
 """What is known of a gap before the network has been asked."""
 
-_NAMES = {
+_NAMES: dict[int, str] = {
     Kind.LETTER: "a",
     Kind.DIGIT: "0",
     Kind.IDEOGRAPH: "i",
@@ -38,7 +38,7 @@ _USUALLY_JOINED = re.compile(
     | .[a0][-'´.:_&·׳״][a0] | [a0][-'´.:_&·׳״][a0].  # BBC:s  bl.a  AT&T
     | .a[+#][ s] | a\+\+.                    # C++  C#
     | [ ][#@]a.                              # Tags and user names
-    | .a-[ ]                                 # barn- och
+    | .[a0]-[ ]                              # barn- och
     | .([!?*=_^~#])\1.                       # !!  **
     """
 )

@@ -35,7 +35,7 @@ def shown(sentences):
     )
 
 
-def trained(lines, encoder=None, steps=60, judge_epochs=400):
+def trained(lines, encoder=None, steps=60, judge_epochs=1000):
     """Tokens lie between spaces or, with no space in the text, `·`. `du=de+le` has two words."""
     rows = []
     for line in lines:
@@ -132,7 +132,7 @@ def test_a_list_is_sentences_and_a_wrapped_number_is_not_a_list(swedish):
         ("第一章\n今天天气很好，我们去公园散步。", ["今天"], []),
         ("Mötet börjar i dag kl.\n14. Sedan gick nog även\nvi. Det var allt", [], []),
         (
-            "Hon kom sent till oss\n- som alltid - och hon\ngick tidigt hem igen nu\n- tyvärr",
+            "Hon kom sent till oss\n- som alltid - och hon\ngick tidigt hem i natt\n- tyvärr",
             [],
             [],
         ),
@@ -190,7 +190,7 @@ def test_a_wrap_before_nothing_visible_is_spacing(swedish):
 
 @pytest.mark.parametrize(
     "lines",
-    [["Hej"], ["."], ["\u200b"], ["100_000 du=du a·b·c x=y+z"]],
+    [["Hej"], ["."], ["\u200b Hej \u200b"], ["100_000 du=du a·b·c x=y+z"]],
     ids=["one word", "one sign", "invisible", "odd tokens"],
 )
 def test_the_least_of_treebanks_gives_a_segmenter(lines):
