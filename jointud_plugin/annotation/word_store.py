@@ -69,7 +69,8 @@ class WordStore:
     def ids(self, forms: Sequence[str]) -> np.ndarray:
         """The rows (N) of `vectors` that stand for the forms, which are computed if need be."""
         ids = np.fromiter(map(self._ids.get, forms, repeat(-1)), np.int64, len(forms))
-        positions = np.flatnonzero(ids < 0)
+        if not len(positions := (ids < 0).nonzero()[0]):
+            return ids
         missing = [forms[position] for position in positions.tolist()]
         new = sorted(set(missing), key=len)
         lengths = [min(len(form), MAX_CHARACTERS) for form in new]

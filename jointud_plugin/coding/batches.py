@@ -58,4 +58,4 @@ def lay_out(lengths: Sequence[int]) -> Layout[np.ndarray]:
     steps = np.arange(sizes.max())
     mask = steps < sizes
     word_at = sizes.cumsum(axis=0) - sizes + np.minimum(steps, sizes - 1)
-    return Layout(word_at, mask, np.flatnonzero(mask))
+    return Layout(word_at, mask, mask.ravel().nonzero()[0])

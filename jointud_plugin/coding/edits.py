@@ -133,28 +133,26 @@ def read_scripts(
     tails, cases = scores.tails, scores.cases
     chosen = cases.argmax(axis=1)
 
-    def write(stem: np.ndarray, tail: np.ndarray, case: np.ndarray) -> list[str]:
-        parts = stem, scores.stops[owners[stem], tail], scores.endings[owners[stem], tail]
-        written = []
-        for index, stop, ending, case_id in zip(*(p.tolist() for p in (*parts, case)), strict=True):
-            kept = stems[index][:stop]
-            text = kept if isinstance(kept, str) else "".join(kept)
-            written.append(CASES[case_id](text + labels.endings[ending]))
-        return written
-
     words, first = np.arange(len(texts)), np.zeros(len(texts), dtype=int)
     if rules:
         _keep_to_rules(rules, labels.endings, texts, stems, scores, first)
-    case_costs = cases[words, chosen, None] - cases
-    totals = (costs[:, None] + (tails[:, :1] - tails)[owners])[..., None] + case_costs[owners, None]
-    totals[words, first, chosen] = np.inf
-    close = np.nonzero(totals < _DOUBT)
+    case_costs, tail_costs = cases[words, chosen, None] - cases, tails[:, :1] - tails
+    totals = (costs[:, None] + tail_costs[owners])[..., None] + case_costs[owners, None]
+    # Each word's own script then sorts first, and its runners-up follow those of all the words.
+    totals[words, first, chosen] = -np.inf
+    close = (totals < _DOUBT).nonzero()
     order = totals[close].argsort(kind="stable")
-    stem, tail, case = (index[order] for index in close)
+    stem, tail, case = close[0][order], close[1][order], close[2][order]
+    owner, lemmas = owners[stem], []
+    parts = stem, scores.stops[owner, tail], scores.endings[owner, tail], case
+    for index, stop, ending, case_id in zip(*(part.tolist() for part in parts), strict=True):
+        kept = stems[index][:stop]
+        text = kept if isinstance(kept, str) else "".join(kept)
+        lemmas.append(CASES[case_id](text + labels.endings[ending]))
     return Guesses(
-        write(words, first, chosen),
+        lemmas[: len(texts)],
         certainty * chosen_probability(tails, first) * chosen_probability(cases, chosen),
-        list(zip(owners[stem].tolist(), write(stem, tail, case), strict=True)),
+        list(zip(owner.tolist(), lemmas, strict=True))[len(texts) :],
     )
 
 
@@ -167,9 +165,10 @@ def _keep_to_rules(
     tails: np.ndarray,
 ) -> None:
     """Where a word's start and ending may not go together, mend its stem or choose another tail."""
+    stops = scores.stops[:, 0].tolist()
     for word, (text, ending) in enumerate(zip(texts, scores.endings[:, 0].tolist(), strict=True)):
         stem = stems[word]
-        length, start = (0, "") if stem is text else start_of(text, stem[: scores.stops[word, 0]])
+        length, start = (0, "") if stem is text else start_of(text, stem[: stops[word]])
         if rules.allows(start, endings[ending]):
             continue
         options = product(enumerate(scores.endings[word].tolist()), (start, ""))
@@ -209,18 +208,20 @@ def _stems(
     fixed = (spelling.characters <= UNKNOWN) | (offsets >= scores.stops[owner, 0])
     best[fixed], margin[fixed] = 0, np.inf
 
-    def changes(where: np.ndarray, ids: np.ndarray) -> list[tuple[int, int, str]]:
-        columns = (values[where].tolist() for values in (owner, offsets, ids))
+    def changes(is_changed: np.ndarray, ids: np.ndarray) -> list[tuple[int, int, str]]:
+        if not len(where := is_changed.nonzero()[0]):
+            return []
+        columns = owner[where].tolist(), offsets[where].tolist(), ids[where].tolist()
         return [
             (word, offset, apply_edit(texts[word][offset], edits[label]))
             for word, offset, label in zip(*columns, strict=True)
         ]
 
     edited: dict[int, list[str]] = {}
-    for word, offset, piece in changes(np.flatnonzero(best), best):
+    for word, offset, piece in changes(best, best):
         edited.setdefault(word, list(texts[word]))[offset] = piece
     stems: list[Sequence[str]] = [edited.get(word, text) for word, text in enumerate(texts)]
-    doubtful = np.flatnonzero(margin < _DOUBT)
+    doubtful = margin < _DOUBT
     for word, offset, piece in changes(doubtful, second):
         stems.append([*stems[word][:offset], piece, *stems[word][offset + 1 :]])
     return _Stems(

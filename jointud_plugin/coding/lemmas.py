@@ -82,7 +82,9 @@ class LemmaCoder:
                 is_best[word] &= lemmas[index] == composed
         # A lemma that was not the decoder's best has at most what that left over.
         best = guesses.probabilities
-        probabilities[rest] = np.where(is_best, best, np.minimum(best, 1 - best))
+        probabilities[rest] = (
+            best if all(is_best) else np.where(is_best, best, np.minimum(best, 1 - best))
+        )
         return lemmas, probabilities
 
     def _tags_for_lemma(self, form: str, letters: str, tags: Tags) -> Tags:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
+from operator import not_
 from typing import NamedTuple
 
 import numpy as np
@@ -71,12 +73,12 @@ class TagCoder:
             choices[:, index] = scores[:, span].argmax(axis=1)
         if self.agreement and len(self.slots) > 1 and self.combinations:
             # Where the best labels are a known combination, no other can score higher.
-            known = np.fromiter(map(self._known_keys.__contains__, _keys(choices)), bool)
-            novel = np.flatnonzero(~known)
-            totals = self._totals(scores := scores[novel])
-            free = np.take_along_axis(scores, choices[novel] + self._offsets, 1).sum(axis=1)
-            close = totals.max(axis=1) + self.agreement > free
-            choices[novel[close]] = self._known[totals.argmax(axis=1)[close]]
+            is_novel = map(not_, map(self._known_keys.__contains__, _keys(choices)))
+            if novel := list(compress(count(), is_novel)):
+                totals, best = self._totals(scores := scores[novel]), choices[novel]
+                free = scores[np.arange(len(novel))[:, None], best + self._offsets].sum(axis=1)
+                is_close = totals.max(axis=1, keepdims=True) + self.agreement > free[:, None]
+                choices[novel] = np.where(is_close, self._known[totals.argmax(axis=1)], best)
         return choices
 
     def complete(

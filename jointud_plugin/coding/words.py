@@ -103,9 +103,9 @@ class WordCoder:
     def spell(self, texts: Sequence[str]) -> Spelling[np.ndarray]:
         """Lay out the characters of `texts`, which are as `letters` gives them."""
         characters = self.character_ids("\0".join(texts) + "\0")
-        ends = np.flatnonzero(characters == PADDING)
-        lengths = np.diff(ends, prepend=-1) - 1
-        owner = np.repeat(np.arange(len(texts)), lengths + 1)
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        ends = (lengths + 1).cumsum() - 1
+        owner = np.arange(len(texts)).repeat(lengths + 1)
         grid = (ends - lengths)[:, None] + np.arange(lengths.max())
         return Spelling(
             characters=characters,
