@@ -13,12 +13,16 @@ _MIN_STEM = 2
 
 
 class Inflection(NamedTuple):
+    """How a form and its lemma end after their common stem, and the form's tags."""
+
     form_ending: str
     lemma_ending: str
     tags: tuple[str, ...]
 
 
 class Paradigms:
+    """The inflections of a treebank's words, and which of them one lemma can have together."""
+
     def __init__(self, words: Iterable[Word]) -> None:
         self._inflections = {w: found for w in dict.fromkeys(words) if (found := _inflection(w))}
         self._lemmas: dict[Inflection, list[str]] = defaultdict(list)
