@@ -96,7 +96,8 @@ def _trailing_signs(text: str, atoms: Atoms) -> np.ndarray:
     is_trailing = (is_stop | (atoms.kinds == Kind.COLON)) & touches_previous
     is_trailing |= np.isin(atoms.kinds, (Kind.TERMINAL, Kind.CLOSING))
     is_trailing |= np.isin(atoms.folded[atoms.offsets], _COMMAS)
-    for quote in np.flatnonzero((atoms.kinds == Kind.QUOTE) & atoms.spaced).tolist():
+    opens_nothing = atoms.spaced | np.roll(is_trailing, -1)
+    for quote in np.flatnonzero((atoms.kinds == Kind.QUOTE) & opens_nothing).tolist():
         is_closing = text.startswith(_CLOSING_QUOTES, atoms.starts[quote])
         is_trailing[quote] = is_closing or touches_previous[quote]
     return is_trailing & ~np.roll(atoms.closes_paragraph, 1)

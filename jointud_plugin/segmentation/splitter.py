@@ -10,6 +10,7 @@ from jointud_plugin import archive
 from jointud_plugin.coding.batches import FeatureReader
 from jointud_plugin.errors import JointUDError, at_line
 from jointud_plugin.segmentation.layout import BLANK_LINE, SPACE_RUN, split_at_spaces
+from jointud_plugin.segmentation.long_tokens import cut_long_tokens
 from jointud_plugin.segmentation.passages import MAX_SPACES, TOO_MUCH_SPACE, TextPassage
 from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, Segmenter, Segments
 from jointud_plugin.ud.files import PathLike
@@ -100,6 +101,7 @@ class Splitter:
 def _sentences(passage: TextPassage, segments: Segments) -> Iterator[Sentence]:
     if not segments.starts:
         return
+    segments = cut_long_tokens(passage.text, segments)
     text, ends = passage.text, segments.ends
     forms, spaces, notes = _tokens(passage, segments)
     for first, last in pairwise(_sentence_edges(segments)):
@@ -133,7 +135,7 @@ def _tokens(passage: TextPassage, segments: Segments) -> tuple[list[str], list[s
 
     for index in unusual | spaces_before.keys():
         notes[index] = spacing_notes(spaces_before.get(index, ""), forms[index], spaces[index])
-        if len(notes[index]) > 2 * MAX_SPACES:
+        if len(notes[index].encode()) > 2 * MAX_SPACES:
             line = passage.line + text.count("\n", 0, ends[index])
             raise at_line(passage.source, line, TOO_MUCH_SPACE)
         forms[index] = _form(forms[index], starts[index], segments)

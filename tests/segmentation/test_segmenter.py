@@ -15,6 +15,7 @@ from jointud_plugin.segmentation.atoms import find_atoms
 from jointud_plugin.segmentation.boundaries import ENDS_SENTENCE, find_boundaries
 from jointud_plugin.segmentation.conventions import Conventions
 from jointud_plugin.segmentation.lines import Lines
+from jointud_plugin.segmentation.long_tokens import MAX_TOKEN
 from jointud_plugin.segmentation.passages import MAX_SPACES, passages
 from jointud_plugin.segmentation.splitter import Splitter
 from jointud_plugin.training.segmenters.base import SegmenterTraining
@@ -177,11 +178,20 @@ def corrected(text, ends_after=None):
         ("真的？！是的", "？", "真的 ？ ！ | 是的"),
         ("Kul! :D Vi ses", "!", "Kul ! :D | Vi ses"),
         ("वह आया। मैं गया", None, "वह आया । | मैं गया"),
+        ('Hon sa "hej". Vi ses', "hej", 'Hon sa " hej " . | Vi ses'),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_rules_correct_what_is_wrong_in_any_language(text, ends_after, expected):
     assert corrected(text, ends_after) == expected
+
+
+@pytest.mark.parametrize("piece", ["x", "\u200b", "ab-\n"], ids=["letters", "invisible", "broken"])
+def test_an_endless_token_is_cut_and_kept(with_words, piece):
+    sentences = split(with_words, text := f"x{piece * MAX_TOKEN}xx\n\nThey see du park.")
+    assert max(len(word[FORM]) for s in sentences for word in s.words) <= MAX_TOKEN
+    assert shown(sentences[-1:]) == "They see de+le park ."
+    assert rebuilt("".join(map(str, sentences))) == text
 
 
 def test_a_wrap_before_nothing_visible_is_spacing(swedish):

@@ -46,7 +46,7 @@ _WORD_FEATURES = 3
 
 @SegmenterTraining.register("network")
 class NetworkTraining(SegmenterTraining):
-    """The `segmenter` block of an experiment. Its settings are in docs/real-text.md."""
+    """The `segmenter` block of an experiment. Its settings are in docs/configuration.md."""
 
     def __init__(
         self,

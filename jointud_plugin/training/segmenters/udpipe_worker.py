@@ -72,6 +72,7 @@ def _for_udpipe(sentence: Sentence) -> str:
 
 
 def read_conllu(conllu: str) -> Iterable[udpipe.Sentence]:
+    """CoNLL-U as the sentences that UDPipe trains on."""
     reader, error = udpipe.InputFormat.newConlluInputFormat(), udpipe.ProcessingError()
     reader.setText(conllu)
     sentences = udpipe.Sentences()
