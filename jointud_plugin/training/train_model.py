@@ -19,7 +19,7 @@ from jointud_plugin.training.devices import pick_device
 from jointud_plugin.training.folder import write_manifest
 from jointud_plugin.training.mixture import SIZE_EXPONENT, first_words, sampled_sizes
 from jointud_plugin.training.record import inherit, training_record
-from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.base import SegmenterJob, SegmenterTraining
 from jointud_plugin.training.segmenters.choice import segmenter_training
 from jointud_plugin.training.teaching.course import Course
 from jointud_plugin.training.teaching.labels import label_texts
@@ -85,7 +85,10 @@ class JointUDTraining(TrainModel):
     def _running(self, segmenter: SegmenterTraining) -> AbstractContextManager[None]:
         """Treebanks split text differently, so the segmenter learns from the target alone."""
         (train, dev), embedder = self._data, self.model.network.sentence_embedder
-        return segmenter.running(self.serialization_dir, target_of(train), dev, embedder)
+        taught = [file.path for file in self._course.labels.files] if self._course else []
+        return segmenter.running(
+            SegmenterJob(self.serialization_dir, target_of(train), dev, embedder, taught)
+        )
 
     def finish(self, metrics: dict[str, Any]) -> None:
         """Write the files that the archive has besides the weights, and the report."""

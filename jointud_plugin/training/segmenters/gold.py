@@ -63,7 +63,8 @@ class GoldText(NamedTuple):
 
 def gold_sentences(sentences: Sequence[Sentence]) -> list[GoldSentence]:
     """The sentences as tokens, none of which ends inside an atom."""
-    gold = list(map(_tokens, sentences))
+    if not (gold := list(map(_tokens, sentences))):
+        return []
     text = GoldText.of([sentence] for sentence in gold)
     ends = np.cumsum([len(token.form) + token.spaced for token in text.tokens])
     is_inside_atom = iter((text.atoms.ends[text.last_atoms] > ends).tolist())

@@ -1,28 +1,32 @@
 """Training JointUD's own segmenter, and exporting it into a run's folder."""
 
+import json
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import Optional
+from typing import IO, Any, Optional
+from zipfile import ZipFile
 
 import torch
-from allennlp.common import Lazy
+from allennlp.common import Lazy, Params
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
 from jointud_plugin import archive
+from jointud_plugin.cache import cached
 from jointud_plugin.coding.batches import FeatureReader
 from jointud_plugin.coding.tags import IGNORED
 from jointud_plugin.console import say
 from jointud_plugin.encoders import open_encoder
-from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.modules.segmenter import AtomTagger
 from jointud_plugin.segmentation.features import SPELLING_FEATURES
 from jointud_plugin.segmentation.protocol import SEGMENTER_GRAPH, SEGMENTER_JUDGE, SEGMENTER_TABLES
-from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.base import SegmenterJob, SegmenterTraining
 from jointud_plugin.training.segmenters.gold import (
     NO_SPACING,
     GoldSentence,
@@ -35,11 +39,14 @@ from jointud_plugin.training.segmenters.noise import TextRoughener
 from jointud_plugin.training.segmenters.tables import learn_tables
 from jointud_plugin.training.segmenters.targets import TargetCoder, Targets
 from jointud_plugin.ud.files import write_bytes
-from jointud_plugin.ud.treebanks import DataPath, read_data
+from jointud_plugin.ud.sentences import Sentence, read_sentences
+from jointud_plugin.ud.treebanks import read_data
 
 _WINDOW, _WINDOWS_PER_BATCH = 48, 16
 _BATCH = _WINDOW * _WINDOWS_PER_BATCH
 _WARM_UP = 0.05
+_GOLD_PER_TAUGHT = 0.7
+"""The treebank is repeated until it has this many sentences for each of a teacher's."""
 _WORD_FEATURES = 3
 """The first features, which spell out an atom or a pair. Dropout hides them most."""
 
@@ -47,6 +54,8 @@ _WORD_FEATURES = 3
 @SegmenterTraining.register("network")
 class NetworkTraining(SegmenterTraining):
     """The `segmenter` block of an experiment. Its settings are in docs/configuration.md."""
+
+    _settings = ""
 
     def __init__(
         self,
@@ -62,9 +71,10 @@ class NetworkTraining(SegmenterTraining):
         weight_decay: float = 0.05,
         spelling_dropout: float = 0.5,
         side_weight: float = 1.0,
+        taught_words: int = 200_000,
     ) -> None:
         self._encoder, self._dim, self._max_rows = encoder, dim, max_rows
-        self._judge = judge
+        self._judge, self._taught_words = judge, taught_words
         self._epochs, self._min_steps, self._max_steps = epochs, min_steps, max_steps
         self._lr, self._weight_decay = lr, weight_decay
         self._dropout, self._side_weight = spelling_dropout, side_weight
@@ -72,36 +82,66 @@ class NetworkTraining(SegmenterTraining):
         with torch.random.fork_rng(devices=[]):
             self._encoder.construct(input_dim=dim, input_size=dim)
 
+    @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "NetworkTraining":
+        """Also keep the settings as text, by which a trained segmenter is found in the cache."""
+        settings = json.dumps([version("jointud"), params.as_dict(quiet=True)], sort_keys=True)
+        training = super().from_params(params, *args, **extras)
+        training._settings = settings
+        return training
+
     @contextmanager
-    def running(
-        self, run: str, train: DataPath, dev: DataPath | None, embedder: SentenceEmbedder | None
-    ) -> Iterator[None]:
+    def running(self, job: SegmenterJob) -> Iterator[None]:
         """Train after the model's own network, which has the cores until then."""
         seed = torch.initial_seed()
         yield
-        started, sentences = time.monotonic(), [sentence for sentence, _ in read_data(train)]
+        started, sentences = time.monotonic(), [sentence for sentence, _ in read_data(job.train)]
         if not shows_spacing(sentences):
             say(f"No segmenter was trained ({NO_SPACING}). Raw text will need --udpipe FILE.")
             return
         # The judge runs on the exported encoder. Without one, there is no judge.
-        encoder = open_encoder(embedder.export()) if embedder and self._judge else None
-        for name, content in self.train(gold_sentences(sentences), seed, encoder).items():
-            write_bytes(Path(run, archive.FOLDER, name), [content])
-        say(f"Trained the segmenter in {time.monotonic() - started:.0f} s.")
+        encoder = open_encoder(job.embedder.export()) if job.embedder and self._judge else None
+        taught = _sample(job.taught, self._taught_words)
+
+        def train_into(file: IO[bytes]) -> None:
+            with ZipFile(file, "w") as members:
+                files = self.train(gold_sentences(sentences), seed, encoder, gold_sentences(taught))
+                for name, content in files.items():
+                    members.writestr(name, content)
+            say(f"Trained the segmenter in {time.monotonic() - started:.0f} s.")
+
+        # The trials of a sweep share a segmenter, unless it has a judge of their own encoder.
+        key = [
+            self._settings,
+            str(seed),
+            os.urandom(16).hex() if encoder else "",
+            *map(str, sentences + taught),
+        ]
+        with ZipFile(cached(job.run, "segmenter", key, train_into)) as members:
+            for name in members.namelist():
+                write_bytes(Path(job.run, archive.FOLDER, name), [members.read(name)])
 
     def train(
-        self, sentences: Sequence[GoldSentence], seed: int, encoder: FeatureReader | None = None
+        self,
+        sentences: Sequence[GoldSentence],
+        seed: int,
+        encoder: FeatureReader | None = None,
+        taught: Sequence[GoldSentence] = (),
     ) -> dict[str, bytes]:
-        """The archive's members for a segmenter of `sentences`."""
+        """The archive's members for a segmenter of `sentences`, and of those that were `taught`."""
         from jointud_plugin.export.segmenter import (  # ONNX is slow to import.
             export_judge,
             export_segmenter,
         )
 
         text = GoldText.of([list(sentences)])
-        tables, labels = learn_tables(text, self._max_rows)
+        tables, labels = learn_tables(text, taught, self._max_rows)
         coder = TargetCoder(tables, labels, text.tokens)
-        steps = min(max(self._epochs * len(text.atoms) // _BATCH, self._min_steps), self._max_steps)
+        mix = [*sentences] * max(round(len(taught) / len(sentences) * _GOLD_PER_TAUGHT), 1) + [
+            *taught
+        ]
+        atoms = len(text.atoms) * len(mix) // len(sentences)
+        steps = min(max(self._epochs * atoms // _BATCH, self._min_steps), self._max_steps)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             network = AtomTagger(
@@ -111,7 +151,7 @@ class NetworkTraining(SegmenterTraining):
                 labels=sum(coder.sizes),
                 side_labels=sum(coder.side_sizes),
             )
-            stream = _batches(TextRoughener(sentences, Random(seed)), coder)
+            stream = _batches(TextRoughener(mix, Random(seed)), coder)
             self._fit(network, coder, islice(stream, steps), steps)
             samples = [batch.rows for batch, _ in islice(stream, 20)]
             files = {SEGMENTER_GRAPH: export_segmenter(network.eval(), samples)}
@@ -157,6 +197,19 @@ class NetworkTraining(SegmenterTraining):
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
             schedule.step()
+
+
+def _sample(files: Sequence[Path], words: int) -> list[Sentence]:
+    """About so many words, an equal share from the start of each file."""
+    sample = []
+    for path in files:
+        share = words / len(files)
+        for sentence in read_sentences(path):
+            if share <= 0:
+                break
+            sample.append(sentence)
+            share -= len(sentence.words)
+    return sample
 
 
 def _batches(

@@ -20,7 +20,7 @@ from jointud_plugin.segmentation.word_rules import (
     WordRules,
     letters_of,
 )
-from jointud_plugin.training.segmenters.gold import GoldText, GoldToken
+from jointud_plugin.training.segmenters.gold import GoldSentence, GoldText, GoldToken
 
 _NO_CHANGE = ("", "")
 _MIN_FORMS = 3
@@ -35,11 +35,17 @@ Labels = tuple[int, int]
 """Of a rule for the start and one for the end."""
 
 
-def learn_tables(text: GoldText, max_rows: int) -> tuple[SegmenterTables, dict[Split, Labels]]:
-    """The tables, and the labels that give each split of the treebank."""
+def learn_tables(
+    text: GoldText, taught: Sequence[GoldSentence], max_rows: int
+) -> tuple[SegmenterTables, dict[Split, Labels]]:
+    """The tables, and the labels that give each split of the treebank.
+
+    Of the sentences that were `taught`, the tables keep nothing but hashes.
+    """
     word_rules, labels = _learn_word_rules(Counter(split_of(t) for t in text.tokens if t.parts))
+    all_atoms = GoldText.of([[text.tokens, *taught]]).atoms if taught else text.atoms
     tables = SegmenterTables(
-        FeatureTable.from_atoms(text.atoms, _MIN_COUNT, max_rows),
+        FeatureTable.from_atoms(all_atoms, _MIN_COUNT, max_rows),
         Conventions.learn(text.atoms, text.ends_token(), {t.form for t in text.tokens}),
         _learn_hyphenation(text.tokens),
         word_rules,

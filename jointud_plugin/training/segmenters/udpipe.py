@@ -12,13 +12,12 @@ from typing import Optional
 from jointud_plugin import archive
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
-from jointud_plugin.modules.embedders.base import SentenceEmbedder
 from jointud_plugin.segmentation.udpipe import UDPipe
 from jointud_plugin.training.segmenters import udpipe_worker
-from jointud_plugin.training.segmenters.base import SegmenterTraining
+from jointud_plugin.training.segmenters.base import SegmenterJob, SegmenterTraining
 from jointud_plugin.training.segmenters.multiword import learn_rules
 from jointud_plugin.ud.files import write_text
-from jointud_plugin.ud.treebanks import DataPath, read_data
+from jointud_plugin.ud.treebanks import read_data
 
 _TAGS_ONLY = "models=1;use_lemma=0;provide_lemma=0"
 """The first of the two taggers in UDPipe's baselines. Its parser reads nothing of the second."""
@@ -45,17 +44,16 @@ class UDPipeTraining(SegmenterTraining):
         self._options = [tokenizer_options, *others]
 
     @contextmanager
-    def running(
-        self, run: str, train: DataPath, dev: DataPath | None, embedder: SentenceEmbedder | None
-    ) -> Iterator[None]:
+    def running(self, job: SegmenterJob) -> Iterator[None]:
         """When the block has ended without an error, the run has the model or has said why not."""
+        run, train, dev = job.run, job.train, job.dev
         folder, log = Path(run, archive.FOLDER), Path(run, "udpipe.log")
         if self._file:
             shutil.copyfile(self._file, folder / archive.UDPIPE)
             yield
             return
-        job = json.dumps([str(run), train, dev, self._options])
-        command = [sys.executable, "-P", "-m", udpipe_worker.__name__, job]
+        arguments = json.dumps([str(run), train, dev, self._options])
+        command = [sys.executable, "-P", "-m", udpipe_worker.__name__, arguments]
         with (
             open(log, "wb") as output,
             subprocess.Popen(
