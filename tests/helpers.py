@@ -31,6 +31,7 @@ DEMO = EXPERIMENTS / "demo.jsonnet"
 BIN = Path(sys.executable).parent
 
 QUICK = {
+    "udpipe": None,
     "segmenter": None,
     "trainer.num_epochs": 2,
     "int8": False,

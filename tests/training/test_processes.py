@@ -30,13 +30,20 @@ def test_a_killed_run_is_recovered_with_its_tokenizer(tmp_path):
 def test_two_taught_workers_score_dev_data_as_one_process_does(model, tmp_path):
     loader = {"type": "sentences", "sentences_per_batch": 7}  # Three batches: uneven shares.
     settings = QUICK | {"distributed": {"cuda_devices": [-1, -1]}, "validation_data_loader": loader}
+    # The archive's weights are rounded, which can tip a word. A checkpoint has those that scored.
+    settings |= {
+        "trainer.moving_average": None,
+        "trainer.checkpointer.keep_most_recent_by_count": 2,
+    }
     teaching = ["--teacher", model, "--text", FIXTURES / "sample.txt"]
     result = command(
         "allennlp", "train", DEMO, "-s", tmp_path, "-o", json.dumps(settings), *teaching
     )
     assert result.returncode == 0 and not result.stdout, result.stderr
     assert len(result.stderr.splitlines()) < 11
-    reported, model = json.loads((tmp_path / "metrics.json").read_text()), load_model(tmp_path)
+    reported = json.loads((tmp_path / "metrics.json").read_text())
+    best = tmp_path / f"model_state_e{reported['best_epoch'] + 1}_b0.th"
+    model = load_model(tmp_path, weights_file=str(best))
     with torch.no_grad():
         batches = SentenceLoader(TreebankReader(), str(DEV), sentences_per_batch=7)
         losses = [model(**batch)["loss"].item() for batch in batches]
