@@ -28,7 +28,7 @@ _IDLE_JOINERS = re.compile(
     "(?<![\u0600-\u109f\u1780-\u18af\u200c\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]+"
 )
 """They mean something only in the scripts from Arabic to Burmese, and within emoji."""
-_AMBIGUOUS_SIGNS = frozenset("%‰&#@§*/\\_°№•")
+_AMBIGUOUS_SIGNS = frozenset("%‰&#@§*/\\°№•")
 _STAND_INS = {"Pd": "-", "Ps": "(", "Pe": ")"}
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_])- (?=[^\W\d_])")
 """A word that was hyphenated at the end of a line."""

@@ -18,6 +18,8 @@ _INFLECTED = 0.5
 _MIN_NAMES, _MIN_SHARE = 2, 0.01
 """An ending that fewer of those names have is a slip, or is no name's ending."""
 _SHORTEST_WORD = 4
+_ENDING_MARKS = ":'-"
+"""They only join an ending to its word, as in `BBC:s` and `Ankara'da`, and so go with it."""
 
 
 class NameEndings:
@@ -28,8 +30,12 @@ class NameEndings:
 
     def checked(self, form: str, lemma: str, tags: Tags) -> str:
         """`lemma` in the right case if there is evidence for it, and otherwise `form`."""
-        if not form.isalpha() and (sign := _lost_last_sign(form, lemma)):
-            return lemma if sign in self._last_signs else form
+        if not form.isalpha():
+            if sign := _lost_last_sign(form, lemma):
+                return lemma if sign in self._last_signs else form
+            removed, added = _change(form, lemma)
+            if removed.isalpha() and not added and lemma[-1] in _ENDING_MARKS and len(lemma) > 1:
+                lemma = lemma[:-1]
         if tags[:1] != NAME:
             return lemma
         change, seen = _change(form, lemma), self._changes.get(tags) or self._changes.get(NAME)

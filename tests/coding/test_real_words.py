@@ -74,6 +74,7 @@ def lemma_of(form, tags, guess, analyses):
         ("Kina", NAME, "kina", "Kina", 0.1),
         ("Lars", NAME, "Lar", "Lars", 0.1),
         ("Kinas", GENITIVE, "Kina", "Kina", 0.9),
+        ("BBC:s", GENITIVE, "BBC:", "BBC", 0.1),
         ("C++", NOUN, "c", "C++", 0.1),
         ("MÖSS", NOUN, "möss", "mus", 1.0),
         ("l'eau", NOUN, "l'eau", "eau", 1.0),
