@@ -38,6 +38,7 @@ def main() -> None:
     config = with_sources(read_jsonnet(str(JOINT)), sources)
     train, dev = config["train_data_path"], config["validation_data_path"]
     teaching = pop_teaching(Params(config))
+    assert teaching
     with tempfile.TemporaryDirectory() as run:
         start = time.perf_counter()
         labels = label_texts(teaching, run, train, dev)

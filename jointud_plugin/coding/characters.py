@@ -62,7 +62,7 @@ def plain_character(character: str) -> str:
     return _TYPED_AS.get(character, character)
 
 
-_PLAIN = Remembered(lambda point: plain_character(chr(point)))
+_PLAIN: Remembered[int, str] = Remembered(lambda point: plain_character(chr(point)))
 
 
 def is_plain_word(form: str) -> bool:

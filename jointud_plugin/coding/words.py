@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from typing import Any, Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
@@ -93,7 +93,7 @@ class WordCoder:
 
     def as_letters(self, seen: Sequence[str]) -> Sequence[str]:
         """The `letters` of some forms that are already as `seen` gives them."""
-        return list(map(normalize, repeat("NFD"), seen)) if self.decompose else seen
+        return [normalize("NFD", form) for form in seen] if self.decompose else seen
 
     def character_ids(self, text: str) -> np.ndarray:
         """The id of each character, or `UNKNOWN`."""

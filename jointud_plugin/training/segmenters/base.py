@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import NamedTuple
 
 from allennlp.common import Registrable
@@ -19,7 +18,7 @@ class SegmenterJob(NamedTuple):
     train: DataPath
     dev: DataPath | None
     embedder: SentenceEmbedder | None
-    taught: Sequence[Path]
+    taught: Sequence[str]
     """Files of sentences that a teacher has split and labelled."""
 
 

@@ -70,7 +70,8 @@ def gold_sentences(sentences: Sequence[Sentence]) -> list[GoldSentence]:
     is_inside_atom = iter((text.atoms.ends[text.last_atoms] > ends).tolist())
     merged: list[GoldSentence] = []
     for sentence in gold:
-        merged.append(tokens := [])
+        tokens: GoldSentence = []
+        merged.append(tokens)
         continues = False
         for token in sentence:
             tokens.append(_merge(tokens.pop(), token) if continues else token)

@@ -199,7 +199,7 @@ class NetworkTraining(SegmenterTraining):
             schedule.step()
 
 
-def _sample(files: Sequence[Path], words: int) -> list[Sentence]:
+def _sample(files: Sequence[str], words: int) -> list[Sentence]:
     """About so many words, an equal share from the start of each file."""
     sample = []
     for path in files:
