@@ -19,14 +19,11 @@ _TYPED_AS = {
 }
 _GLYPH_VARIANTS = ("<wide>", "<narrow>", "<small>", "<vertical>", "<font>", "<noBreak>")
 _LETTER_VARIANTS = ("<compat>", "<initial>", "<medial>", "<final>", "<isolated>")
-_HANGUL_LETTERS = re.compile("[\u3131-\u318e]")
-_MEANINGFUL_FORMAT = re.compile(
-    "[\u200c\u200d\u0600-\u08ff\u180e\U00011000-\U00013fff\U000e0020-\U000e007f]"
-)
+# These three are seldom needed, and compiling them would slow every start.
+_HANGUL_LETTERS = "[\u3131-\u318e]"
+_MEANINGFUL_FORMAT = "[\u200c\u200d\u0600-\u08ff\u180e\U00011000-\U00013fff\U000e0020-\U000e007f]"
 _ARABIC_LETTER_MARK = "\u061c"
-_IDLE_JOINERS = re.compile(
-    "(?<![\u0600-\u109f\u1780-\u18af\u200c\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]+"
-)
+_IDLE_JOINERS = "(?<![\u0600-\u109f\u1780-\u18af\u200c\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]+"
 """They mean something only in the scripts from Arabic to Burmese, and within emoji."""
 _AMBIGUOUS_SIGNS = frozenset("%‰&#@§*/\\°№•")
 _STAND_INS = {"Pd": "-", "Ps": "(", "Pe": ")"}
@@ -52,11 +49,11 @@ def plain_character(character: str) -> str:
     """What one character is seen as: itself, other characters, or nothing if it is invisible."""
     kind = category(character)
     if kind == "Cf":
-        meaningful = _MEANINGFUL_FORMAT.match(character) and character != _ARABIC_LETTER_MARK
+        meaningful = re.match(_MEANINGFUL_FORMAT, character) and character != _ARABIC_LETTER_MARK
         return character if meaningful else ""
     # Not all of NFKC: `m²` and `½` are no mere shapes of `m2` and `1/2`.
     variant = decomposition(character).partition(" ")[0]
-    is_letter = kind in ("Lu", "Ll", "Lt", "Lo") and not _HANGUL_LETTERS.match(character)
+    is_letter = kind in ("Lu", "Ll", "Lt", "Lo") and not re.match(_HANGUL_LETTERS, character)
     if variant in _GLYPH_VARIANTS or (is_letter and variant in _LETTER_VARIANTS):
         character = normalize("NFKC", character)
     return _TYPED_AS.get(character, character)
@@ -76,7 +73,7 @@ def plain(form: str) -> str:
         return form
     seen = form
     if not form.isascii() and not (seen := form.translate(_PLAIN)).isprintable():
-        seen = _IDLE_JOINERS.sub("", seen)
+        seen = re.sub(_IDLE_JOINERS, "", seen)
     if "- " in seen:
         seen = _BROKEN_WORD.sub("", seen)
     return form if seen == form else normalize("NFC", seen).strip() or form
