@@ -19,11 +19,12 @@ _TYPED_AS = {
 }
 _GLYPH_VARIANTS = ("<wide>", "<narrow>", "<small>", "<vertical>", "<font>", "<noBreak>")
 _LETTER_VARIANTS = ("<compat>", "<initial>", "<medial>", "<final>", "<isolated>")
-# These three are seldom needed, and compiling them would slow every start.
+# These patterns are seldom needed, and compiling them would slow every start.
 _HANGUL_LETTERS = "[\u3131-\u318e]"
 _MEANINGFUL_FORMAT = "[\u200c\u200d\u0600-\u08ff\u180e\U00011000-\U00013fff\U000e0020-\U000e007f]"
 _ARABIC_LETTER_MARK = "\u061c"
-_IDLE_JOINERS = "(?<![\u0600-\u109f\u1780-\u18af\u200c\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]+"
+_JOINING = "\u0600-\u109f\u1780-\u18af\u2190-\u2bff\ufe0f\U0001f000-\U0001faff"
+_IDLE_JOINERS = f"(?<![{_JOINING}\u200c\u200d])[\u200c\u200d]+"
 """They mean something only in the scripts from Arabic to Burmese, and within emoji."""
 _AMBIGUOUS_SIGNS = frozenset("%‰&#@§*/\\°№•")
 _STAND_INS = {"Pd": "-", "Ps": "(", "Pe": ")"}
