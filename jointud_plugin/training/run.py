@@ -113,12 +113,14 @@ def _shared(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def _share_cores(config: Config, cores: int) -> None:
-    """torch's threads spin while they wait, so two on one core are far slower than one."""
+    """torch's threads spin while they wait, so two on one core are far slower than one.
+
+    One core is therefore left for UDPipe's training, or whatever else the machine is doing.
+    """
     if "OMP_NUM_THREADS" in os.environ:
         return
-    udpipe = isinstance(config.get("udpipe"), dict) and not config["udpipe"].get("file")
     workers = len((config.get("distributed") or {}).get("cuda_devices") or [-1])
-    threads = max(1, min(8, (cores - udpipe) // workers))
+    threads = max(1, min(8, (cores - 1) // workers))
     torch.set_num_threads(threads)
     if workers > 1:
         os.environ["OMP_NUM_THREADS"] = str(threads)
