@@ -15,9 +15,6 @@ from jointud_plugin.ud.sentences import Sentence
 NUMBER = "\0"
 """A worker writes this for a sentence's number, which it cannot know. No input may hold it."""
 
-NO_WORDS = "1\t_\t_\tX\t_\t_\t0\troot\t_\tEmpty=Yes"
-"""CoNLL-U has no sentence without a word line. This one stands for none, as it does in udapi."""
-
 _RESERVED = re.compile(r"[%+:\s\0-\x1f\ud800-\udfff]")
 _BREAKS_A_LINE = re.compile("[\0-\x1f\x85\u2028\u2029\ud800-\udfff]")
 _NOT_IN_A_KEY = re.compile(r"[=\s\0-\x1f\ud800-\udfff]")

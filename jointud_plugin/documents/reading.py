@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from jointud_plugin.documents.identity import (
-    NO_WORDS,
     UniqueNames,
     one_line,
     read_opening_comments,
@@ -18,7 +17,7 @@ from jointud_plugin.errors import JointUDError
 from jointud_plugin.segmentation.passages import passages
 from jointud_plugin.ud.files import PAUSE, read_chunks, source_name
 from jointud_plugin.ud.formats import TEXT_FORMATS
-from jointud_plugin.ud.sentences import Passage, Sentence, cut_passages
+from jointud_plugin.ud.sentences import cut_passages
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _METADATA_PER_ROW = 200
@@ -87,18 +86,10 @@ def conllu_pieces(chunks: Iterable[str], place: str, name: str = "") -> Iterator
                 by_place = name if origin is None else f"{name}#{passage.line}"
                 origin = Origin("conllu", document_id or by_place or None, prefix)
                 yield Opening(origin, metadata, place=f"{place}:{passage.line}")
-            yield Part(_empty_document(passage) or passage, origin, passage.size)
+            yield Part(passage, origin, passage.size)
     if origin is None:
         yield Opening(Origin("conllu", name or None, prefix), {}, place=place)
     yield CLOSING
-
-
-def _empty_document(passage: Passage) -> Sentence | None:
-    """A sentence of the same lines and no words, if `passage` is just comments and `NO_WORDS`."""
-    comments, _, last_line = passage.text.strip().rpartition("\n")
-    if last_line != NO_WORDS or not all(line.startswith("#") for line in comments.split("\n")):
-        return None
-    return Sentence([[line] for line in [*comments.split("\n"), last_line]], [], passage.line)
 
 
 def _record_pieces(chunks: Iterable[str], source: Source, text_field: str) -> Iterator[Piece]:

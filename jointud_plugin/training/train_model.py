@@ -100,6 +100,8 @@ class JointUDTraining(TrainModel):
         super().finish(metrics)
         train, dev = self._examples()
         network = self.model.eval().network
+        # A lone treebank has no vector, and so is not in the vocabulary, but `--style` may name it.
+        network.scheme.styles = network.scheme.styles or list(named_treebanks(self._data[0]))
         samples = first_words(train, _MAX_RANGE_WORDS), first_words(dev, _MAX_CHECKED_WORDS)
         files = exported_files(network, *samples, self._int8)
         columns = network.scheme.columns

@@ -23,6 +23,9 @@ MAX_WORDS = 5000
 MAX_LINES = 50_000
 MAX_CHARACTERS = 10_000_000
 NUMERALS = [str(number) for number in range(MAX_WORDS + 1)]
+NO_WORDS = "1\t_\t_\tX\t_\t_\t0\troot\t_\tEmpty=Yes"
+"""CoNLL-U has no sentence without a word line. This one stands for none, as it does in udapi."""
+_NO_WORDS = [NO_WORDS.split("\t")]
 _LONG_LINE = 200
 _BOM = "\ufeff"
 """Files joined with `cat` have one in the middle."""
@@ -163,7 +166,7 @@ def sentences_of(text: str, source: str) -> Iterator[Sentence]:
 
 
 def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterator[Sentence]:
-    """Check and group lines. Comments that stand alone come as a sentence without words."""
+    """Check and group lines. Comments that stand alone, or over `NO_WORDS`, have no words."""
     rows: list[Row] = []
     words: list[Row] = []
     range_end = range_line = empty_nodes = 0
@@ -173,6 +176,8 @@ def parse_sentences(lines: Iterable[str], source: str, first: int = 1) -> Iterat
             if not line or _BLANK.fullmatch(line):
                 if range_end > len(words):
                     raise at_line(source, range_line, "the range ends past the last word")
+                if words == _NO_WORDS:
+                    rows, words = [["\t".join(row)] for row in rows], []
                 if rows:
                     yield Sentence(rows, words, number - len(rows))
                 rows, words, range_end, empty_nodes = [], [], 0, 0

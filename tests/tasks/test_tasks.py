@@ -14,6 +14,7 @@ from jointud_plugin import JointUDError
 from jointud_plugin.annotation.graphs import GraphNetwork
 from jointud_plugin.annotation.labeller import Labeller
 from jointud_plugin.annotation.loading import graph_network
+from jointud_plugin.archive.facts import read_facts
 from jointud_plugin.dataset_reader import SentenceField
 from jointud_plugin.export.files import exported_files
 from jointud_plugin.tasks.base import KINDS
@@ -189,3 +190,9 @@ def test_a_teachers_sentence_teaches_but_is_never_counted(decoder):
     assert "amod" not in scheme.relations
     assert 0 < model.train()(taught)["loss"] < 100
     assert model.get_metrics(reset=True)["NER_loss"] == 0
+
+
+def test_a_model_of_one_treebank_takes_that_one_as_its_style(model, annotator):
+    [treebank] = read_facts(model).treebanks
+    words = ["Min", "hund"]
+    assert annotator.annotate(words, style=treebank.name) == annotator.annotate(words)

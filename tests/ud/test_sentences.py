@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jointud_plugin import JointUDError
 from jointud_plugin.ud.examples import read_gold
-from jointud_plugin.ud.sentences import cut_passages, parse_sentences, read_sentences
+from jointud_plugin.ud.sentences import NO_WORDS, cut_passages, parse_sentences, read_sentences
 
 TWO = "# text = Här bor vi\n" + conllu("Här, bor, vi", "Ja")
 CELL = st.text(st.characters(exclude_characters="\t\n\r\0", codec="utf-8"), min_size=1, max_size=5)
@@ -151,3 +151,10 @@ def test_a_sentence_of_many_long_comments_is_refused_before_it_is_all_read():
     with pytest.raises(JointUDError, match="f:3: .* 10,000,000 characters"):
         list(cut_passages(itertools.chain([conllu("Hej")], comments), "f"))
     assert len(list(comments)) > 9000
+
+
+def test_the_line_of_an_empty_document_is_no_word_and_is_kept(tmp_path):
+    empty = f"# newdoc id = a\n{NO_WORDS}\n\n"
+    path = write(tmp_path / "documents.conllu", empty + TWO)
+    assert "".join(map(str, read_sentences(path))) == empty + TWO
+    assert [example.form for _, example in read_gold(path)] == [["Här", "bor", "vi"], ["Ja"]]

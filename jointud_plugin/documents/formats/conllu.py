@@ -1,9 +1,9 @@
 """CoNLL-U, the one format that keeps every byte of CoNLL-U input."""
 
 from jointud_plugin.documents.formats.base import OutputFormat
-from jointud_plugin.documents.identity import NO_WORDS, opening_comments
+from jointud_plugin.documents.identity import opening_comments
 from jointud_plugin.documents.pieces import Opening, Origin
-from jointud_plugin.ud.sentences import Sentence
+from jointud_plugin.ud.sentences import NO_WORDS, Sentence
 
 
 class Conllu(OutputFormat):
