@@ -82,7 +82,7 @@ def plain(form: str) -> str:
 
 def universal_tag(form: str) -> str:
     """PUNCT or SYM for signs that are that in any treebank; otherwise empty."""
-    if form.isalnum() or not _AMBIGUOUS_SIGNS.isdisjoint(form):
+    if form[0].isalnum() or not _AMBIGUOUS_SIGNS.isdisjoint(form):
         return ""
     kinds = {category(character) for character in plain(form)} - {"Mn", "Me", "Cf", "Sk"}
     return "SYM" if kinds == {"So"} else "PUNCT" if {kind[0] for kind in kinds} == {"P"} else ""

@@ -217,10 +217,12 @@ def _stems(
             for word, offset, label in zip(*columns, strict=True)
         ]
 
+    stems: list[Sequence[str]] = list(texts)
     edited: dict[int, list[str]] = {}
     for word, offset, piece in changes(best, best):
-        edited.setdefault(word, list(texts[word]))[offset] = piece
-    stems: list[Sequence[str]] = [edited.get(word, text) for word, text in enumerate(texts)]
+        if word not in edited:
+            stems[word] = edited[word] = list(texts[word])
+        edited[word][offset] = piece
     doubtful = margin < _DOUBT
     for word, offset, piece in changes(doubtful, second):
         stems.append([*stems[word][:offset], piece, *stems[word][offset + 1 :]])

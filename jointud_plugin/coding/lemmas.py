@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, filterfalse
 from operator import eq, not_
 from unicodedata import normalize
 
@@ -120,11 +120,10 @@ class LemmaCoder:
 
     def _is_harmless(self, text: str, lemma: str) -> bool:
         """Whether `lemma` has the digits and the unseen characters that `text` has."""
-        changeable = self._changeable
-        if changeable.issuperset(text) and changeable.issuperset(lemma):
+        fixed = self._fixed_characters
+        if not fixed.search(text + lemma):
             return True
-        before, after = ([c for c in side.lower() if c not in changeable] for side in (text, lemma))
-        return before == after
+        return fixed.findall(text.lower()) == fixed.findall(lemma.lower())
 
     def _as_written(self, form: str) -> str:
         """The form, and a number in the digits that the treebank's lemmas use."""
@@ -172,5 +171,6 @@ class LemmaCoder:
         return NameEndings(self.lexicon)
 
     @cached_property
-    def _changeable(self) -> set[str]:
-        return {character for character in self.words.alphabet if not character.isdecimal()}
+    def _fixed_characters(self) -> re.Pattern[str]:
+        changeable = "".join(filterfalse(str.isdecimal, self.words.alphabet))
+        return re.compile(f"[^\\0{re.escape(changeable)}]")

@@ -17,7 +17,6 @@ _INFLECTED = 0.5
 """If this share of the names with some tags differ from their lemma, a new one probably does."""
 _MIN_NAMES, _MIN_SHARE = 2, 0.01
 """An ending that fewer of those names have is a slip, or is no name's ending."""
-_SHORTEST_WORD = 4
 _ENDING_MARKS = ":'-"
 """They only join an ending to its word, as in `BBC:s` and `Ankara'da`, and so go with it."""
 
@@ -48,11 +47,11 @@ class NameEndings:
     def is_mistaken(self, letters: str, known_lemmas: Container[str]) -> bool:
         """Whether a capitalised word within a sentence is a name, although it is not tagged so.
 
-        It is not if the `letters` of its guessed lemma are a known word, or end in one.
+        It is not if the `letters` of its guessed lemma are a known word. To end in one is not
+        enough: many names do, as `Kungsgatan` and `Sovjetunionen`.
         """
-        starts = range(max(len(letters) - _SHORTEST_WORD, 0) + 1)
-        is_word = any(letters[start:].lower() in known_lemmas for start in starts)
-        return not is_word and letters not in known_lemmas and self._capitals_mark_names
+        is_word = letters in known_lemmas or letters.lower() in known_lemmas
+        return not is_word and self._capitals_mark_names
 
     @cached_property
     def _capitals_mark_names(self) -> bool:

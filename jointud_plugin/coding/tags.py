@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, repeat
 from operator import not_
 from typing import NamedTuple
 
@@ -30,6 +30,14 @@ class Slot(NamedTuple):
     column: str
     feature: str
     labels: list[str]
+
+
+class Choice(NamedTuple):
+    """The tags of N words."""
+
+    ids: np.ndarray
+    """(N, slots): as label ids."""
+    tags: list[Tags]
 
 
 @dataclass
@@ -66,20 +74,27 @@ class TagCoder:
             label_ids.append(ids.get(value, IGNORED))
         return label_ids
 
-    def choose(self, scores: np.ndarray) -> np.ndarray:
-        """The label ids (N, slots) for `scores` (N, all labels)."""
+    def choose(self, scores: np.ndarray) -> Choice:
+        """The best tags for `scores` (N, all labels)."""
         choices = np.empty((len(scores), len(self.slots)), dtype=np.int64)
         for index, span in enumerate(self.spans):
             choices[:, index] = scores[:, span].argmax(axis=1)
-        if self.agreement and len(self.slots) > 1 and self.combinations:
-            # Where the best labels are a known combination, no other can score higher.
-            is_novel = map(not_, map(self._known_keys.__contains__, _keys(choices)))
-            if novel := list(compress(count(), is_novel)):
-                totals, best = self._totals(scores := scores[novel]), choices[novel]
-                free = scores[np.arange(len(novel))[:, None], best + self._offsets].sum(axis=1)
-                is_close = totals.max(axis=1, keepdims=True) + self.agreement > free[:, None]
-                choices[novel] = np.where(is_close, self._known[totals.argmax(axis=1)], best)
-        return choices
+        if not (self.agreement and len(self.slots) > 1 and self.combinations):
+            return Choice(choices, self.decode(choices))
+        # Where the best labels are a known combination, no other can score higher.
+        tags: list[Tags] = list(map(self._known_tags.get, _keys(choices), repeat(())))
+        if novel := list(compress(count(), map(not_, tags))):
+            choices[novel] = agreeing = self._agreeing(scores[novel], choices[novel])
+            for word, its_tags in zip(novel, self.decode(agreeing), strict=True):
+                tags[word] = its_tags
+        return Choice(choices, tags)
+
+    def _agreeing(self, scores: np.ndarray, best: np.ndarray) -> np.ndarray:
+        """The `best` label ids (N, slots), or those of a known combination that comes close."""
+        totals = self._totals(scores)
+        free = scores[np.arange(len(best))[:, None], best + self._offsets].sum(axis=1)
+        is_close = totals.max(axis=1, keepdims=True) + self.agreement > free[:, None]
+        return np.where(is_close, self._known[totals.argmax(axis=1)], best)
 
     def complete(
         self, scores: np.ndarray, given: Tags, bonuses: Mapping[Tags, float]
@@ -94,7 +109,7 @@ class TagCoder:
         fitting = np.flatnonzero((self._known[:, fixed] == wanted[fixed]).all(axis=1))
         if len(fitting):
             return self._known[fitting[totals[fitting].argmax()]]
-        return np.where(fixed, wanted, self.choose(scores[None])[0])
+        return np.where(fixed, wanted, self.choose(scores[None]).ids[0])
 
     def decode(self, choices: np.ndarray) -> list[Tags]:
         """The tags that label ids (N, slots) stand for."""
@@ -152,8 +167,8 @@ class TagCoder:
         return {tags: index for index, tags in enumerate(self.combinations)}
 
     @cached_property
-    def _known_keys(self) -> set[bytes]:
-        return set(_keys(self._known))
+    def _known_tags(self) -> dict[bytes, Tags]:
+        return dict(zip(_keys(self._known), self.decode(self._known), strict=True))
 
     @cached_property
     def _remembered(self) -> dict[bytes, Tags]:

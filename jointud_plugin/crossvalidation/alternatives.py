@@ -55,7 +55,7 @@ def _of_batch(network: Network, examples: list[Example], scores: Scores) -> ByCo
             tag_scores = scores.take(task) if task.columns else np.empty((len(gold), 0))
             by_column |= {column: _tags(coder, column, tag_scores) for column in task.columns}
             given = coder.encode(list(zip(*map(gold.column, TAG_COLUMNS), strict=True)))
-            analysis.tag_ids = np.where(given == IGNORED, coder.choose(tag_scores), given)
+            analysis.tag_ids = np.where(given == IGNORED, coder.choose(tag_scores).ids, given)
             analysis.tags = coder.decode(analysis.tag_ids)
         elif isinstance(task, LemmaTask):
             by_column["lemma"] = _lemmas(task, analysis, scores)

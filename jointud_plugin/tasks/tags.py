@@ -40,13 +40,14 @@ class TagTask(Task):
     def decode(self, analysis: Analysis, scores: Scores) -> None:
         """Choose from scores (N, labels of all slots), and keep the choices for later tasks."""
         tag_scores = scores.take(self) if self.columns else np.empty((len(analysis.forms), 0))
-        analysis.tag_ids = self.coder.choose(tag_scores)
+        analysis.tag_ids, analysis.tags = self.coder.choose(tag_scores)
         new_signs = self._new_signs(analysis.forms) if self._knows_signs else {}
         for word, upos in new_signs.items():
             analysis.tag_ids[word] = self.coder.complete(tag_scores[word], (upos, "", ""), {})
         if analysis.given_rows and self.columns:
             self._agree_with_given(analysis, tag_scores)
-        analysis.tags = self.coder.decode(analysis.tag_ids)
+        if new_signs or analysis.given_rows:
+            analysis.tags = self.coder.decode(analysis.tag_ids)
         for word, upos in new_signs.items():
             if analysis.tags[word][0] != upos and not analysis.given_rows:
                 analysis.tags[word] = upos, "_", "_"  # The treebank has no such tag.
@@ -58,12 +59,9 @@ class TagTask(Task):
 
     def _new_signs(self, forms: list[str]) -> dict[int, str]:
         """The UPOS, by position, of the punctuation and emoji that training never had."""
-        unseen = filterfalse(str.isalpha, set(forms) - self._lexicon.forms)
-        tags = {
-            f: tag
-            for f in unseen
-            if (tag := universal_tag(f)) and plain(f) not in self._lexicon.forms
-        }
+        known = self._lexicon.forms
+        unseen = set(filterfalse(str.isalnum, forms)) - known
+        tags = {f: tag for f in unseen if (tag := universal_tag(f)) and plain(f) not in known}
         return {word: tags[form] for word, form in enumerate(forms) if form in tags} if tags else {}
 
     def _agree_with_given(self, analysis: Analysis, tag_scores: np.ndarray) -> None:

@@ -113,7 +113,8 @@ def test_the_consonants_of_a_vocalised_lemma_are_kept():
     "forms, guess, lemma",
     [
         (["i", "Belgien"], "belgi", "Belgien"),
-        (["i", "Kyrkogatan"], "kyrkogata", "kyrkogata"),
+        (["i", "Kyrkogatan"], "kyrkogata", "Kyrkogatan"),
+        (["i", "Gatan"], "gata", "gata"),
         ([":", "Hamstern"], "hamster", "hamster"),
     ],
 )

@@ -13,7 +13,9 @@ SCORES = np.array([[1.0, 0, 0, 3, 0, 1]])
 
 def chosen(agreement):
     coder = TagCoder(SLOTS, [NOUN, VERB], agreement)
-    return coder.decode(coder.choose(SCORES))[0]
+    ids, tags = coder.choose(SCORES)
+    assert coder.decode(ids) == tags
+    return tags[0]
 
 
 def test_a_known_combination_wins_only_within_the_margin():
