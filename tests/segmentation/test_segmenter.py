@@ -19,7 +19,7 @@ from jointud_plugin.segmentation.long_tokens import MAX_TOKEN
 from jointud_plugin.segmentation.passages import MAX_SPACES, passages
 from jointud_plugin.segmentation.splitter import Splitter
 from jointud_plugin.training.segmenters.base import SegmenterTraining
-from jointud_plugin.training.segmenters.gold import gold_sentences
+from jointud_plugin.training.segmenters.gold import gold_sentences, shows_spacing
 from jointud_plugin.ud.sentences import FORM, parse_sentences
 
 
@@ -304,3 +304,9 @@ def test_white_space_that_no_line_could_record_is_refused_before_it_is_all_read(
 
 def test_a_passage_without_spaces_counts_by_its_length():
     assert sum(passage.size for passage in passages(["字" * 500_000], "text")) >= 100_000
+
+
+@pytest.mark.parametrize("form, is_shown", [("a", True), ("\u200b", False)])
+def test_invisible_text_teaches_no_spacing(form, is_shown):
+    rows = ["\t".join(["1", form, *"_______", "SpaceAfter=No"])]
+    assert shows_spacing(parse_sentences(rows, "gold")) == is_shown

@@ -8,7 +8,8 @@ import numpy as np
 
 from jointud_plugin.segmentation.atoms import Atoms, find_atoms
 from jointud_plugin.segmentation.word_rules import NEW_TOKEN, NEW_WORD
-from jointud_plugin.ud.sentences import DEPREL, FORM, MISC, UPOS, Row, Sentence
+from jointud_plugin.ud.guidelines import universal
+from jointud_plugin.ud.sentences import DEPREL, FORM, HEAD, ID, MISC, UPOS, Row, Sentence
 from jointud_plugin.ud.spacing import text_comment
 
 NO_SPACING = "the data has neither `# text` nor SpaceAfter=No to learn spacing from"
@@ -21,7 +22,8 @@ class GoldToken(NamedTuple):
     spaced: bool = True
     """Whether a space follows."""
     upos: str = "_"
-    deprel: str = "_"
+    role: str = "_"
+    """Its relation, and on which side its head and the sentence's root are."""
     parts: str = ""
     """If it is to be split: its parts, between `NEW_WORD`s or `NEW_TOKEN`s."""
 
@@ -87,16 +89,25 @@ def _merge(first: GoldToken, second: GoldToken) -> GoldToken:
 def _tokens(sentence: Sentence) -> GoldSentence:
     tokens = list(sentence.tokens())
     spacing = token_spacing(sentence, [token for token, _ in tokens])
+    root = next((int(word[ID]) for word in sentence.words if word[HEAD] == "0"), 0)
     return [
         GoldToken(
             token[FORM],
             spaced,
             words[0][UPOS],
-            words[0][DEPREL].partition(":")[0],
+            _role(words[0], root),
             NEW_WORD.join(word[FORM] for word in words) if len(words) > 1 else "",
         )
         for (token, words), spaced in zip(tokens, spacing, strict=True)
     ]
+
+
+def _role(word: Row, root: int) -> str:
+    """To tell these, a network must notice whether a clause is complete."""
+    if word[DEPREL] == "_" or not word[HEAD].isdecimal():
+        return "_"
+    sides = (">" if other > int(word[ID]) else "<" for other in (int(word[HEAD]), root))
+    return universal(word[DEPREL]) + "".join(sides)
 
 
 def token_spacing(sentence: Sentence, tokens: Sequence[Row]) -> list[bool]:
@@ -111,5 +122,9 @@ def token_spacing(sentence: Sentence, tokens: Sequence[Row]) -> list[bool]:
 
 
 def shows_spacing(sentences: Iterable[Sentence]) -> bool:
-    """Whether the sentences say anything of where their text had spaces."""
-    return any(text_comment(sentence) or "SpaceAfter=No" in str(sentence) for sentence in sentences)
+    """Whether the sentences say anything of where their visible text had spaces."""
+    return any(
+        (text_comment(sentence) or "SpaceAfter=No" in str(sentence))
+        and len(find_atoms(" ".join(word[FORM] for word in sentence.words)))
+        for sentence in sentences
+    )

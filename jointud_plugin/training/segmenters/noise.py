@@ -13,6 +13,7 @@ _CAPITALS, _LOWER_CASE = 0.08, 0.03
 """Shares of the paragraphs. The other shares are of the sentences."""
 _SHUFFLED = 0.5
 _ABBREVIATED, _ENCLOSED, _OTHER_END, _DASHED, _WITH_EMOJI = 0.04, 0.02, 0.03, 0.02, 0.01
+_NO_END = 0.05
 _PUNCTUATED = 0.2
 """A treebank in which fewer sentences end with punctuation is given some."""
 _ENDS = ("?", "!", "...")
@@ -50,6 +51,7 @@ class TextRoughener:
 
     def _roughen(self, sentence: GoldSentence) -> None:
         changes = (
+            (_NO_END, self._drop_end),
             (_OTHER_END, self._change_end),
             (_ABBREVIATED, self._abbreviate),
             (_DASHED, self._add_dash),
@@ -70,6 +72,11 @@ class TextRoughener:
                 _attach(sentence, index, ",")
         _attach(sentence, len(sentence), "." if self._uses_spaces else "。")
         return sentence
+
+    def _drop_end(self, sentence: GoldSentence) -> None:
+        """A treebank has too few headings and list items to learn their ends from."""
+        if sentence[-1].form == ".":
+            _drop_last(sentence)
 
     def _change_end(self, sentence: GoldSentence) -> None:
         if sentence[-1].form == ".":
@@ -109,12 +116,12 @@ class TextRoughener:
             start = self._random.randrange(len(sentence) - 1)
             end = min(start + self._random.randint(1, 3), len(sentence) - 1)
         _attach(sentence, end, closing)
-        sentence.insert(start, GoldToken(opening, False, "PUNCT", "punct"))
+        sentence.insert(start, GoldToken(opening, False, "PUNCT"))
 
     def _add_emoji(self, sentence: GoldSentence) -> None:
         """Most emoji follow a sentence, stand for its last stop or come just before it."""
         if self._random.random() < 0.4 and _is_punctuation(sentence[-1]):
-            sentence[-2:] = [sentence[-2]._replace(spaced=sentence[-1].spaced)]
+            _drop_last(sentence)
         end = len(sentence)
         place = self._random.choice((end, end, end - 1, self._random.randint(1, end)))
         _attach(sentence, place, "🙂", spaced=self._random.random() < 0.5)
@@ -123,8 +130,12 @@ class TextRoughener:
 def _attach(sentence: GoldSentence, place: int, sign: str, spaced: bool = False) -> None:
     """Insert `sign` after a token, from which it takes the space that follows."""
     previous = sentence[place - 1]
-    sign_token = GoldToken(sign, previous.spaced, "PUNCT", "punct")
+    sign_token = GoldToken(sign, previous.spaced, "PUNCT")
     sentence[place - 1 : place] = [previous._replace(spaced=spaced), sign_token]
+
+
+def _drop_last(sentence: GoldSentence) -> None:
+    sentence[-2:] = [sentence[-2]._replace(spaced=sentence[-1].spaced)]
 
 
 def _is_punctuation(token: GoldToken) -> bool:

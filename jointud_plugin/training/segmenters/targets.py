@@ -21,7 +21,7 @@ class Targets(NamedTuple, Generic[Array]):
     rows: Array
     """(A, features): the input."""
     gold: Array
-    """(A, 5): its boundary, start rule, end rule, UPOS and relation, each of which may be a gap."""
+    """(A, 5): its boundary, start rule, end rule, UPOS and role, each of which may be a gap."""
     choice_sets: Array
     """(A, 2): which rows of `TargetCoder.choice_masks` say what start and end rules would fit."""
 
@@ -34,12 +34,12 @@ class TargetCoder:
     ) -> None:
         self._tables, self._labels = tables, labels
         self._upos = number(sorted({token.upos for token in tokens} - {"_"}))
-        self._relations = number(sorted({token.deprel for token in tokens} - {"_"}))
+        self._roles = number(sorted({token.role for token in tokens} - {"_"}))
         rules = tables.word_rules
         rule_sizes = [FIRST_RULE + len(rules.start_rules), FIRST_RULE + len(rules.end_rules)]
         self.sizes = [BOUNDARIES, *rule_sizes]
         """How many labels each task has whose scores the segmenter reads."""
-        self.side_sizes = [len(self._upos) or 1, len(self._relations) or 1]
+        self.side_sizes = [len(self._upos) or 1, len(self._roles) or 1]
         self._choice_sets: dict[tuple[int, ...], int] = {(UNCHANGED,): 0}
         self._encoded = Remembered(self._encode_token, limit=1 << 19)
 
@@ -48,7 +48,7 @@ class TargetCoder:
         atoms, last = text.atoms, text.last_atoms.clip(0)
         first = np.minimum(np.append(0, last[:-1] + 1), last)
         by_token = np.array(list(map(self._encoded.__getitem__, text.tokens))).T
-        start_rule, end_rule, upos, relation, start_choices, end_choices = by_token
+        start_rule, end_rule, upos, role, start_choices, end_choices = by_token
         gold, choice_sets = np.full((len(atoms), 5), IGNORED), np.zeros((len(atoms), 2), np.int64)
         gold[:, 0] = text.ends_token() * ENDS_TOKEN
         gold[last[text.sentence_ends], 0] = ENDS_SENTENCE
@@ -56,7 +56,7 @@ class TargetCoder:
             start_rule,
             end_rule,
             upos,
-            relation,
+            role,
         )
         choice_sets[first, 0], choice_sets[last, 1] = start_choices, end_choices
         return Targets(self._tables.features.rows(atoms), gold, choice_sets)
@@ -69,7 +69,7 @@ class TargetCoder:
         return masks
 
     def _encode_token(self, token: GoldToken) -> tuple[int, ...]:
-        tags = self._upos.get(token.upos, IGNORED), self._relations.get(token.deprel, IGNORED)
+        tags = self._upos.get(token.upos, IGNORED), self._roles.get(token.role, IGNORED)
         rules = self._tables.word_rules
         choices = rules.choices[token.form] if rules else None
         labels = self._labels.get(split_of(token)) if token.parts else (UNCHANGED, UNCHANGED)
