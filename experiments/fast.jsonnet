@@ -18,11 +18,11 @@
       character_dropout: 0.03,
     },
     embedders: { words: { type: 'learned', dim: 64, word_dropout: 0.4, scale: 4 } },
-    word_dim: 252,
+    word_dim: 156,
     word_input_dropout: 0.05,
     token_dropout: 0.05,
-    // Export adds two units, and 128 suit a processor's vectors.
-    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 126, dropout: 0.3, variational: true },
+    // Export adds two units, and a multiple of 16 suits a processor's vectors.
+    encoder: { type: 'residual_bilstm', layers: 2, hidden_dim: 78, dropout: 0.22, variational: true },
     upos: { type: 'softmax', weight: 1.0, label_smoothing: 0.01 },
     xpos: { type: 'softmax', weight: 1.0, label_smoothing: 0.01, share_parts: true },
     feats: { type: 'softmax', weight: 1.0, label_smoothing: 0.01, share_parts: true },
