@@ -1,4 +1,4 @@
-// `joint` over a frozen multilingual transformer, which is downloaded once (1.1 GB).
+// `joint` over a multilingual transformer, which is downloaded once (1.1 GB).
 (import 'joint.jsonnet') + {
   segmenter+: { judge: {} },  // The transformer decides doubtful sentence ends.
   model+: {
@@ -7,6 +7,7 @@
       model_name: 'FacebookAI/xlm-roberta-base',
       layers: [4, 6, 7, 8, 9],
       fine_tune: false,
+      adapter_epochs: 6,  // Until the last ones, it is frozen and runs only once.
       dim: 256,
       dropout: 0.2,
     },
@@ -16,5 +17,5 @@
     neighbours: null,  // The transformer has seen them.
   },
   data_loader+: { words_per_batch: 350 },
-  trainer+: { num_epochs: 30, optimizer+: { lr: 0.002 } },
+  trainer+: { num_epochs: 24, optimizer+: { lr: 0.002 }, moving_average+: { decay: 0.995 } },
 }

@@ -22,6 +22,8 @@ def exported_files(
     """
     embedder = network.sentence_embedder
     files = embedder.export() if embedder else {}
+    if embedder and files:  # The checks read these several times, and the encoder may have changed.
+        embedder.prepare([example.form for example in (*train, *dev)])
     graphs = export(network, train, dev or train, int8, has_features=bool(files))
     final: Network = network
     if graphs:

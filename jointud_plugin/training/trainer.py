@@ -69,6 +69,8 @@ class RecoverableTrainer(GradientDescentTrainer):
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
         loader = self.data_loader
+        if embedder := self.model.network.sentence_embedder:  # Also for epochs that are skipped.
+            embedder.start_epoch(self._num_epochs - epoch)
         if epoch < self._start_after_epochs_completed and isinstance(loader, SentenceLoader):
             # AllenNLP would read every batch again, only to count it.
             loader.skip_epoch()

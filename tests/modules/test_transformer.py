@@ -19,7 +19,9 @@ from transformers import AutoConfig, AutoModel, BertTokenizer
 from jointud_plugin import Annotator, JointUDError, archive, encoders
 from jointud_plugin.archival import load_model
 from jointud_plugin.dataset_reader import TreebankReader
+from jointud_plugin.modules.huggingface import adapters as adapting
 from jointud_plugin.modules.huggingface import exporting
+from jointud_plugin.modules.huggingface.bert_layout import read_bert
 from jointud_plugin.modules.huggingface.exporting import export_encoder
 from jointud_plugin.modules.huggingface.frozen import FrozenEncoder
 from jointud_plugin.modules.huggingface.integer_graph import integer_weights
@@ -227,6 +229,43 @@ def test_a_frozen_encoder_travels_in_the_archive(encoder, tmp_path):
         broken = repack(run / "model.tar.gz", tmp_path / "a.tar.gz", **{f"jointud/{member}": None})
         with pytest.raises(JointUDError, match="damaged"):
             Annotator.load(broken)
+
+
+@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta", "distilbert", "electra"])
+@torch.no_grad()
+def test_adapters_do_the_same_beside_the_matrices_and_merged(model_type, tmp_path, monkeypatch):
+    monkeypatch.setattr(adapting, "has_fast_bfloat16", lambda device: False)
+    reader = in_torch(save_encoder(tmp_path, model_type), [0, 1, 3])
+    source = EncoderSource.find(str(tmp_path), None, [0, 1, 3])
+    adapters = adapting.Adapters(adapting.EncoderSizes.of(source.config()), rank=2).eval()
+    unadapted = reader(SENTENCES)
+    for part in adapters.parts:
+        part.up.normal_(std=0.1)
+    adapters.merge_into(read_bert(reader.model))
+    beside = adapting.AdaptingEncoder(source, ["mean"], adapters)(SENTENCES)
+    torch.testing.assert_close(beside, reader(SENTENCES), atol=1e-4, rtol=1e-4)
+    assert not torch.allclose(beside, unadapted, atol=0.1)
+
+
+@pytest.mark.parametrize("int8", [True, False])
+def test_adapters_learn_in_the_last_epochs_and_reach_the_archive(int8, encoder, tmp_path):
+    settings = embedder(encoder, adapter_epochs=1, int8=int8) | {"trainer.num_epochs": 2}
+    train(run := tmp_path / "run", **QUICK | settings)
+    with torch.no_grad():
+        before = (reader := in_torch(encoder, [1, 2]))(SENTENCES)
+        if int8:
+            shutil.rmtree(encoder)
+        part = load_model(run).network.sentence_embedder
+        part.adapters.merge_into(read_bert(reader.model))
+        adapted = reader(SENTENCES)
+        assert (part.features(SENTENCES) - adapted).std() < 0.5 * (before - adapted).std()
+    assert Annotator.load(run).annotate(["Hunden", "sover"])[1]["upos"] != "_"
+
+
+def test_an_encoder_of_another_build_trains_without_adapters(tmp_path, capsys):
+    model, _ = prepared(save_encoder(tmp_path / "other", "deberta-v2"), tmp_path, adapter_epochs=1)
+    assert "gets no adapters" in capsys.readouterr().err
+    assert model.network.sentence_embedder.adapters is None
 
 
 def test_a_fine_tuned_encoder_changes_and_travels_in_the_archive(encoder, tmp_path):

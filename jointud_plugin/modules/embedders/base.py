@@ -44,3 +44,6 @@ class SentenceEmbedder(Part):
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
         """Do once, before training, any work on these sentences that epochs can share."""
+
+    def start_epoch(self, epochs_left: int) -> None:
+        """Get ready for an epoch of training. `epochs_left` counts that one too."""

@@ -1,4 +1,4 @@
-"""Any Hugging Face encoder as a sentence embedder, frozen or fine-tuned."""
+"""Any Hugging Face encoder as a sentence embedder: frozen, adapted or fine-tuned."""
 
 import os
 from dataclasses import replace
@@ -12,8 +12,11 @@ from torch import Tensor, nn
 
 from jointud_plugin import archive, encoders
 from jointud_plugin.coding.batches import Batch
+from jointud_plugin.console import say
 from jointud_plugin.encoders.pooling import POOLINGS
 from jointud_plugin.modules.embedders.base import SentenceEmbedder
+from jointud_plugin.modules.huggingface.adapters import Adapters, AdaptingEncoder, EncoderSizes
+from jointud_plugin.modules.huggingface.bert_layout import is_bert
 from jointud_plugin.modules.huggingface.exporting import export_encoder
 from jointud_plugin.modules.huggingface.frozen import FrozenEncoder
 from jointud_plugin.modules.huggingface.source import RECORD, EncoderSource, load_without_weights
@@ -32,6 +35,7 @@ class TransformerEmbedder(SentenceEmbedder):
 
     `pooling` says which pieces stand for a word: any of "mean", "first" and "last". Each has a mix
     of its own, and the mixes are joined. With `int8`, the archive gets the encoder in 8 bits.
+    An encoder that is not fine-tuned is frozen, but for the last `adapter_epochs`.
     """
 
     mean: Tensor
@@ -47,6 +51,8 @@ class TransformerEmbedder(SentenceEmbedder):
         layers: Optional[list[int]] = None,
         pooling: Optional[list[str]] = None,
         fine_tune: bool = False,
+        adapter_epochs: int = 0,
+        adapter_rank: int = 32,
         int8: bool = True,
         dim: int = 256,
         dropout: float = 0.2,
@@ -62,17 +68,20 @@ class TransformerEmbedder(SentenceEmbedder):
         source = _pinned_source(folder, model_name, revision, layers, inventory)
         self._source, self._run = source, serialization_dir
         self.encoder: TorchEncoder | FrozenEncoder
+        self.adapters, self._adapter_epochs, self._has_adapted = None, adapter_epochs, False
+        if adapter_epochs and not fine_tune:
+            self.adapters = _adapters(source, adapter_rank, inventory)
         if fine_tune:
             self.encoder = _tunable(folder, source, self._poolings, inventory.trained)
             self.tuned = self.encoder.model  # As an attribute, it is trained and saved.
             width = self.tuned.config.hidden_size
         else:
             files = _exported_files(folder) if inventory.trained else {}
-            self.encoder = FrozenEncoder(source, self._poolings, serialization_dir, files)
+            self.encoder = self._frozen(files)
             exported = self.encoder.exported
             width = exported.dim if exported else source.config().hidden_size
             if inventory.trained and not exported:  # If it is missing, say so before any work.
-                self.encoder.in_torch(torch.device("cpu"))
+                self.register_load_state_dict_post_hook(_load_encoder)
         shape = len(self._poolings) * len(source.layers), width
         self.register_buffer("mean", torch.zeros(shape))
         self.register_buffer("deviation", torch.ones(shape))
@@ -110,15 +119,47 @@ class TransformerEmbedder(SentenceEmbedder):
             self.mean.copy_(features.mean(0))
             self.deviation.copy_(features.std(0, correction=0) + 1e-3)
 
+    def start_epoch(self, epochs_left: int) -> None:
+        """For the last epochs, run the encoder anew on each batch, so that its adapters learn."""
+        if self.adapters and epochs_left <= self._adapter_epochs and not self._has_adapted:
+            self._has_adapted = True
+            say(f"Adapting {self._source.name}, which makes the remaining epochs slower.")
+            self.encoder = AdaptingEncoder(self._source, self._poolings, self.adapters)
+
     def export(self) -> dict[str, bytes]:
         """The archive members that run the encoder without torch; none if it needs torch."""
+        if self._has_adapted:  # Training is over, so the adapters can be merged.
+            self.encoder, self._has_adapted = self._frozen({}), False
+            if self._int8:
+                self.encoder.export(self._sample)
         if isinstance(self.encoder, FrozenEncoder):
             return self.encoder.files
         if not self._int8 or not (files := export_encoder(self.encoder, self._sample)):
             return {}
         # Training is over, and the rest of the model is to be checked on what it will be given.
-        self.encoder = FrozenEncoder(self._source, self._poolings, self._run, files)
+        self.encoder = self._frozen(files)
         return files
+
+    def _frozen(self, files: dict[str, bytes]) -> FrozenEncoder:
+        return FrozenEncoder(self._source, self._poolings, self._run, files, self.adapters)
+
+
+def _load_encoder(embedder: TransformerEmbedder, _: object) -> None:
+    if isinstance(embedder.encoder, FrozenEncoder):
+        embedder.encoder.in_torch(torch.device("cpu"))
+
+
+def _adapters(source: EncoderSource, rank: int, inventory: Inventory) -> Adapters | None:
+    """The vocabulary keeps their sizes, since a trained model may be far from its encoder."""
+
+    def sizes() -> list[EncoderSizes]:
+        if is_bert(config := source.config()):
+            return [EncoderSizes.of(config)]
+        say(f"This {config.model_type} encoder is not built as BERT is, so it gets no adapters.")
+        return []
+
+    known = inventory.derive("adapter_labels", sizes)
+    return Adapters(EncoderSizes(*known[-1]), rank) if known else None
 
 
 def _pinned_source(

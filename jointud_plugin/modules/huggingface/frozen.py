@@ -4,7 +4,6 @@ import hashlib
 import zipfile
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain
 from multiprocessing.pool import ThreadPool
 from typing import IO
 
@@ -16,6 +15,8 @@ from jointud_plugin import encoders
 from jointud_plugin.cache import cached
 from jointud_plugin.coding.batches import Batch
 from jointud_plugin.console import say
+from jointud_plugin.modules.huggingface.adapters import Adapters
+from jointud_plugin.modules.huggingface.bert_layout import read_bert
 from jointud_plugin.modules.huggingface.exporting import export_encoder
 from jointud_plugin.modules.huggingface.source import EncoderSource
 from jointud_plugin.modules.huggingface.torch_encoder import TorchEncoder
@@ -31,9 +32,15 @@ class FrozenEncoder:
     """
 
     def __init__(
-        self, source: EncoderSource, poolings: Sequence[str], run: str, files: Mapping[str, bytes]
+        self,
+        source: EncoderSource,
+        poolings: Sequence[str],
+        run: str,
+        files: Mapping[str, bytes],
+        adapters: Adapters | None = None,
     ) -> None:
-        self._source, self._poolings, self._run = source, poolings, run
+        """`adapters` are merged into the encoder, as they are when it is loaded."""
+        self._source, self._poolings, self._run, self._adapters = source, poolings, run, adapters
         self.files = dict(files)
         """The exported encoder's archive members, if it has been exported."""
         self.exported = encoders.open_encoder(files)
@@ -62,6 +69,8 @@ class FrozenEncoder:
 
     def keep(self, sentences: Batch, device: torch.device) -> None:
         """Compute these sentences' features into a file, for later calls to read."""
+        if all(tuple(sentence) in self._kept for sentence in sentences):
+            return
         graph = self.files[encoders.GRAPH] if self._runs_exported(device) else b""
         key = [hashlib.sha256(graph).hexdigest(), *self._key(sentences)]
         path = cached(self._run, "features", key, partial(self._write, sentences, device))
@@ -71,7 +80,7 @@ class FrozenEncoder:
         self._kept.update(zip(map(tuple, sentences), features.split(lengths), strict=True))
 
     def in_torch(self, device: torch.device) -> TorchEncoder:
-        """The encoder as it was published, loaded when first needed."""
+        """The encoder before any rounding, loaded when first needed."""
         self._in_torch = self._in_torch or self._load()
         dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
         model = self._in_torch.model
@@ -81,10 +90,14 @@ class FrozenEncoder:
 
     def _load(self) -> TorchEncoder:
         source = self._source
-        return TorchEncoder(*source.load(), source.layers, self._poolings, source.plain)
+        encoder = TorchEncoder(*source.load(), source.layers, self._poolings, source.plain)
+        if self._adapters:
+            self._adapters.merge_into(read_bert(encoder.model))
+        return encoder
 
     def _key(self, sentences: Batch) -> list[str]:
-        return list(chain([self._source.to_json()], self._poolings, map("\t".join, sentences)))
+        encoder = self._source.to_json() + (self._adapters.digest() if self._adapters else "")
+        return [encoder, *self._poolings, *map("\t".join, sentences)]
 
     def _runs_exported(self, device: torch.device) -> bool:
         return self.exported is not None and device.type == "cpu"
