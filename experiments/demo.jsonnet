@@ -10,7 +10,7 @@ local fixtures = std.strReplace(std.thisFile, 'demo.jsonnet', '../fixtures/');
     lemma+: { hidden_dim: 64 },
     parser+: { arc_dim: 64, label_dim: 24 },
   },
-  segmenter+: { min_steps: 100, encoder+: { layers: 1, hidden_dim: 30 } },
+  segmenter+: { epochs: 25, min_steps: 100, encoder+: { layers: 1, hidden_dim: 30 } },
   data_loader+: { words_per_batch: 150, min_batches: 1 },
   trainer+: { num_epochs: 25, optimizer+: { lr: 0.01 }, learning_rate_scheduler+: { warmup_steps: 20 } },
 }

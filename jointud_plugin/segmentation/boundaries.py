@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from jointud_plugin.segmentation.atoms import Atoms
+from jointud_plugin.segmentation.case_evidence import case_evidence
 from jointud_plugin.segmentation.character_kinds import Kind
 from jointud_plugin.segmentation.conventions import OPEN, SPLIT, Conventions
 from jointud_plugin.segmentation.full_stops import (
@@ -69,6 +70,7 @@ def find_boundaries(
     for atom in likely_ends:
         if not atoms.next_character(text, atom).islower():
             log_odds[atom] = max(log_odds[atom], _LIKELY)
+    log_odds += case_evidence(text, atoms, is_end, log_odds)
     _postpone_ends(text, atoms, is_end, log_odds, is_trailing)
     log_odds[stops_before_numbers(atoms, is_end)] = -np.inf
 

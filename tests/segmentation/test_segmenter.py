@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from jointud_plugin import JointUDError
 from jointud_plugin.segmentation.atoms import find_atoms
 from jointud_plugin.segmentation.boundaries import ENDS_SENTENCE, find_boundaries
+from jointud_plugin.segmentation.case_evidence import case_evidence
 from jointud_plugin.segmentation.conventions import Conventions
 from jointud_plugin.segmentation.lines import Lines
 from jointud_plugin.segmentation.long_tokens import MAX_TOKEN
@@ -179,8 +180,11 @@ def corrected(text, ends_after=None):
         ("Kul! :D Vi ses", "!", "Kul ! :D | Vi ses"),
         ("वह आया। मैं गया", None, "वह आया । | मैं गया"),
         ('Hon sa "hej". Vi ses', "hej", 'Hon sa " hej " . | Vi ses'),
+        ("Det regnar. Berg kom", None, "Det regnar . | Berg kom"),
+        ("Fråga Prof. Berg", None, "Fråga Prof . Berg"),
+        ("Ja ? Berg kom", None, "Ja? | Berg kom"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_rules_correct_what_is_wrong_in_any_language(text, ends_after, expected):
     assert corrected(text, ends_after) == expected
@@ -310,3 +314,14 @@ def test_a_passage_without_spaces_counts_by_its_length():
 def test_invisible_text_teaches_no_spacing(form, is_shown):
     rows = ["\t".join(["1", form, *"_______", "SpaceAfter=No"])]
     assert shows_spacing(parse_sentences(rows, "gold")) == is_shown
+
+
+@pytest.mark.parametrize(
+    "text, is_doubted",
+    [("Vous? dit Anne", True), ("vous? dit anne", False), ("Vous? 네", False), ("V? Oui", False)],
+)
+def test_a_small_letter_counts_against_an_end_only_among_capitals(text, is_doubted):
+    atoms = find_atoms(f"{text}\n\nAutre", [len(text) + 2])
+    everywhere = np.ones(len(atoms))
+    evidence = case_evidence(f"{text}\n\nAutre", atoms, everywhere > 0, everywhere)
+    assert (evidence[1] < 0) == is_doubted

@@ -13,9 +13,11 @@ _CAPITALS, _LOWER_CASE = 0.08, 0.03
 """Shares of the paragraphs. The other shares are of the sentences."""
 _SHUFFLED = 0.5
 _ABBREVIATED, _ENCLOSED, _OTHER_END, _DASHED, _WITH_EMOJI = 0.04, 0.02, 0.03, 0.02, 0.01
-_NO_END = 0.05
+_NAMED, _PAUSED = 0.2, 0.08
 _PUNCTUATED = 0.2
 """A treebank in which fewer sentences end with punctuation is given some."""
+_RARE = 3
+"""Names are made of words that the treebank has no more often than this."""
 _ENDS = ("?", "!", "...")
 
 
@@ -26,6 +28,12 @@ class TextRoughener:
         self._sentences, self._random = sentences, generator
         tokens = [token for sentence in sentences for token in sentence]
         self._counts = Counter(token.form.lower() for token in tokens)
+        nominal = (t.form for t in tokens if t.upos in ("ADJ", "NOUN", "PROPN") and not t.parts)
+        self._rare_words = [
+            form
+            for form in nominal
+            if form.isalpha() and form.upper() != form and self._counts[form.lower()] <= _RARE
+        ]
         ended = sum(_is_punctuation(sentence[-1]) for sentence in sentences)
         self._lacks_punctuation = ended < _PUNCTUATED * len(sentences)
         self._keeps_stops = _keeps_stops(sentences)
@@ -51,10 +59,11 @@ class TextRoughener:
 
     def _roughen(self, sentence: GoldSentence) -> None:
         changes = (
-            (_NO_END, self._drop_end),
             (_OTHER_END, self._change_end),
+            (_NAMED, self._add_name),
             (_ABBREVIATED, self._abbreviate),
             (_DASHED, self._add_dash),
+            (_PAUSED, self._add_pause),
             (_ENCLOSED, self._enclose),
             (_WITH_EMOJI, self._add_emoji),
         )
@@ -73,14 +82,24 @@ class TextRoughener:
         _attach(sentence, len(sentence), "." if self._uses_spaces else "。")
         return sentence
 
-    def _drop_end(self, sentence: GoldSentence) -> None:
-        """A treebank has too few headings and list items to learn their ends from."""
-        if sentence[-1].form == ".":
-            _drop_last(sentence)
-
     def _change_end(self, sentence: GoldSentence) -> None:
         if sentence[-1].form == ".":
             sentence[-1] = sentence[-1]._replace(form=self._random.choice(_ENDS))
+
+    def _add_name(self, sentence: GoldSentence) -> None:
+        """Make any words a name, after a noun or in its place: a capital need start no sentence."""
+        random = self._random
+        nouns = [index for index, token in enumerate(sentence) if token.upos == "NOUN"]
+        if not (nouns and self._rare_words):
+            return
+        place = random.choice(nouns)
+        noun, words = sentence[place], random.choices(self._rare_words, k=random.randint(1, 2))
+        name = [GoldToken(word.capitalize(), upos="PROPN") for word in words]
+        if random.random() < 0.5:
+            name[0] = name[0]._replace(role=noun.role)
+        else:
+            name.insert(0, noun._replace(spaced=True))
+        sentence[place : place + 1] = [*name[:-1], name[-1]._replace(spaced=noun.spaced)]
 
     def _abbreviate(self, sentence: GoldSentence) -> None:
         """Insert the likes of `t.ex.`, `kl.`, `Dr.` or `J.`, most often before a name or number."""
@@ -108,6 +127,18 @@ class TextRoughener:
             sentence[index - 1] = sentence[index - 1]._replace(spaced=spaced)
             sentence[index] = sentence[index]._replace(form="–", spaced=spaced)
 
+    def _add_pause(self, sentence: GoldSentence) -> None:
+        """Put a stronger mark in a comma's place. Before a small letter, it ends no sentence."""
+        commas = [
+            index
+            for index, (token, following) in enumerate(pairwise(sentence))
+            if index and token.form == "," and following.form[0].islower()
+        ]
+        if commas:
+            index, spaced = self._random.choice(commas), self._random.random() < 0.3
+            sentence[index - 1] = sentence[index - 1]._replace(spaced=spaced)
+            sentence[index] = sentence[index]._replace(form=self._random.choice((*_ENDS, ";")))
+
     def _enclose(self, sentence: GoldSentence) -> None:
         """Put quotation marks or brackets around the sentence, or around a few of its words."""
         opening, closing = self._random.choice(('""', "''", "()", "[]"))
@@ -121,7 +152,7 @@ class TextRoughener:
     def _add_emoji(self, sentence: GoldSentence) -> None:
         """Most emoji follow a sentence, stand for its last stop or come just before it."""
         if self._random.random() < 0.4 and _is_punctuation(sentence[-1]):
-            _drop_last(sentence)
+            sentence[-2:] = [sentence[-2]._replace(spaced=sentence[-1].spaced)]
         end = len(sentence)
         place = self._random.choice((end, end, end - 1, self._random.randint(1, end)))
         _attach(sentence, place, "🙂", spaced=self._random.random() < 0.5)
@@ -132,10 +163,6 @@ def _attach(sentence: GoldSentence, place: int, sign: str, spaced: bool = False)
     previous = sentence[place - 1]
     sign_token = GoldToken(sign, previous.spaced, "PUNCT")
     sentence[place - 1 : place] = [previous._replace(spaced=spaced), sign_token]
-
-
-def _drop_last(sentence: GoldSentence) -> None:
-    sentence[-2:] = [sentence[-2]._replace(spaced=sentence[-1].spaced)]
 
 
 def _is_punctuation(token: GoldToken) -> bool:

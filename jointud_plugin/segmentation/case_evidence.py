@@ -1,0 +1,41 @@
+"""What the case of the next letter says about a sentence's end, in any text that has capitals.
+
+A treebank has a few sentences that run past a stop, and lists whose items start small. A network
+learns those by heart, and then doubts the plainest ends in other text.
+"""
+
+import numpy as np
+
+from jointud_plugin.segmentation.atoms import Atoms
+from jointud_plugin.segmentation.character_kinds import Kind
+
+_BEFORE_CAPITAL, _BEFORE_SMALL_LETTER = 4.0, -2.0
+_LONGEST_ABBREVIATION, _LONGEST_TITLE = 3, 5
+"""In letters: `ca.` and `etc.`; and with a capital, `Dr.` and `Prof.`."""
+
+
+def case_evidence(text: str, atoms: Atoms, is_end: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """(A): what to add to the `log_odds` that a sentence ends, given which atoms end a token."""
+    is_stop = (atoms.kinds == Kind.PERIOD) & (atoms.lengths == 1)
+    longest_short_form = np.where(atoms.capitals > 0, _LONGEST_TITLE, _LONGEST_ABBREVIATION)
+    is_whole_word = is_end & (atoms.kinds == Kind.LETTER) & (atoms.lengths > longest_short_form)
+    is_final_sign = (atoms.kinds == Kind.TERMINAL) | (is_stop & _of_previous(is_whole_word, atoms))
+    before_capital = np.roll(atoms.capitals == 1, -1) & atoms.spaced
+    evidence = _BEFORE_CAPITAL * (is_final_sign & before_capital)
+
+    is_doubtful = (atoms.kinds >= Kind.PERIOD) & ~is_stop & (log_odds > 0) & _has_capitals(atoms)
+    for sign in np.flatnonzero(is_doubtful).tolist():
+        if atoms.next_character(text, sign).islower():
+            evidence[sign] = _BEFORE_SMALL_LETTER
+    return evidence
+
+
+def _of_previous(values: np.ndarray, atoms: Atoms) -> np.ndarray:
+    """(A): the value of the atom before each, within its paragraph."""
+    return np.roll(values & ~atoms.closes_paragraph, 1)
+
+
+def _has_capitals(atoms: Atoms) -> np.ndarray:
+    """(A): whether each atom's paragraph has any."""
+    paragraphs = atoms.closes_paragraph.cumsum() - atoms.closes_paragraph
+    return np.bincount(paragraphs, atoms.capitals)[paragraphs] > 0
