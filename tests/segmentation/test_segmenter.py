@@ -182,7 +182,7 @@ def corrected(text, ends_after=None):
         ('Hon sa "hej". Vi ses', "hej", 'Hon sa " hej " . | Vi ses'),
         ("Det regnar. Berg kom", None, "Det regnar . | Berg kom"),
         ("Fråga Prof. Berg", None, "Fråga Prof . Berg"),
-        ("Ja ? Berg kom", None, "Ja? | Berg kom"),
+        ("Ja ? Berg kom", None, "Ja ? | Berg kom"),
     ],
     ids=range(14),
 )
