@@ -88,11 +88,11 @@ class LemmaCoder:
         return lemmas, probabilities
 
     def _tags_for_lemma(self, form: str, letters: str, tags: Tags) -> Tags:
-        """The tags of a word within a sentence, or `NAME` if only its tags deny that it is one."""
+        """The tags of a word within a sentence, or a name's if only they deny that it is one."""
         if tags[:1] == NAME or not form.istitle() or form.lower() == letters.lower():
             return tags
         known = self._known_lemmas.get(tags[0], ())
-        return NAME if self._names.is_mistaken(letters, known) else tags
+        return (*NAME, "", tags[2]) if self._names.is_mistaken(letters, known) else tags
 
     def _settle(self, form: str, tags: Tags, style: str) -> str:
         """The lemma of an unusual form, if it needs no decoder; otherwise empty."""

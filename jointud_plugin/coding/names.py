@@ -7,12 +7,20 @@ from itertools import chain
 from os.path import commonprefix
 from unicodedata import category
 
+from jointud_plugin.coding.characters import Remembered
 from jointud_plugin.coding.lexicon import Lexicon
 from jointud_plugin.coding.tags import Tags
+from jointud_plugin.ud.features import split_features
 
 NAME: Tags = ("PROPN",)
 """In place of a name's tags: those of any name."""
 
+Change = tuple[str, str]
+"""An ending, and what the lemma has in its place."""
+_UNCHANGED: Change = "", ""
+
+_REGULAR = 0.75
+"""If this share of the names with some tags change alike, a new one does too, or not at all."""
 _INFLECTED = 0.5
 """If this share of the names with some tags differ from their lemma, a new one probably does."""
 _MIN_NAMES, _MIN_SHARE = 2, 0.01
@@ -26,23 +34,20 @@ class NameEndings:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        self._changes_for = Remembered(self._changes_of_like_names)
 
     def checked(self, form: str, lemma: str, tags: Tags) -> str:
         """`lemma` in the right case if there is evidence for it, and otherwise `form`."""
-        if not form.isalpha():
-            if sign := _lost_last_sign(form, lemma):
-                return lemma if sign in self._last_signs else form
+        if not form.isalpha() and (sign := _lost_last_sign(form, lemma)):
+            return lemma if sign in self._last_signs else form
+        if tags[:1] == NAME:
+            lemma = _with_evidence(form, lemma, self._changes_for[tags])
+            if form[0].isupper() and lemma[0] == form[0].lower() and self._keeps_capitals:
+                lemma = form[0] + lemma[1:]
+        if lemma[-1] in _ENDING_MARKS and len(lemma) > 1:
             removed, added = _change(form, lemma)
-            if removed.isalpha() and not added and lemma[-1] in _ENDING_MARKS and len(lemma) > 1:
-                lemma = lemma[:-1]
-        if tags[:1] != NAME:
-            return lemma
-        change, seen = _change(form, lemma), self._changes.get(tags) or self._changes.get(NAME)
-        if seen and change != ("", "") and seen["", ""] > (1 - _INFLECTED) * seen.total():
-            if seen[change] < max(_MIN_NAMES, _MIN_SHARE * seen.total()):
-                return form
-        loses_capital = form[0].isupper() and lemma[0] == form[0].lower()
-        return form[0] + lemma[1:] if loses_capital and self._keeps_capitals else lemma
+            return lemma[:-1] if removed.isalpha() and not added else lemma
+        return lemma
 
     def is_mistaken(self, letters: str, known_lemmas: Container[str]) -> bool:
         """Whether a capitalised word within a sentence is a name, although it is not tagged so.
@@ -52,6 +57,16 @@ class NameEndings:
         """
         is_word = letters in known_lemmas or letters.lower() in known_lemmas
         return not is_word and self._capitals_mark_names
+
+    def _changes_of_like_names(self, tags: Tags) -> Counter[Change]:
+        """Of the names with these tags, or else with a subset of these features, or else all."""
+        if tags in self._changes:
+            return self._changes[tags]
+        features, like = split_features(tags[2]).items(), Counter[Change]()
+        for other, changes in self._changes.items():
+            if other != NAME and other[2] != "_" and split_features(other[2]).items() <= features:
+                like += changes
+        return like or self._changes.get(NAME, like)
 
     @cached_property
     def _capitals_mark_names(self) -> bool:
@@ -72,9 +87,9 @@ class NameEndings:
         return 2 * sum(kept) > len(kept)
 
     @cached_property
-    def _changes(self) -> dict[Tags, Counter[tuple[str, str]]]:
+    def _changes(self) -> dict[Tags, Counter[Change]]:
         """By all their tags, and for any `NAME`: how many names change in each way."""
-        changes: dict[Tags, Counter[tuple[str, str]]] = defaultdict(Counter)
+        changes: dict[Tags, Counter[Change]] = defaultdict(Counter)
         for tags, lemmas in self._lexicon.entries:
             if tags[:1] == NAME:
                 counted = Counter(_change(form, lemma) for form, lemma in lemmas.items() if lemma)
@@ -90,13 +105,27 @@ class NameEndings:
         }
 
 
+def _with_evidence(form: str, lemma: str, seen: Counter[Change]) -> str:
+    """The guessed `lemma` of a name, or a likelier one, if names like it changed as in `seen`."""
+    change, names = _change(form, lemma), seen.total()
+    if not seen or change == _UNCHANGED or seen[change] >= max(_MIN_NAMES, _MIN_SHARE * names):
+        return lemma
+    if seen[_UNCHANGED] > (1 - _INFLECTED) * names:
+        return form
+    [((ending, replacement), alike)] = seen.most_common(1)
+    if alike < max(_MIN_NAMES, _REGULAR * names):
+        return lemma
+    stem = len(form) - len(ending)
+    return form[:stem] + replacement if stem > 0 and form[stem:].lower() == ending else form
+
+
 def _lost_last_sign(form: str, lemma: str) -> str:
     """The sign that ends `form`, as in `C++`, if `lemma` has fewer of it."""
     sign = form[-1]
     return sign if category(sign)[0] in "PS" and lemma.count(sign) < form.count(sign) else ""
 
 
-def _change(form: str, lemma: str) -> tuple[str, str]:
+def _change(form: str, lemma: str) -> Change:
     """What is left of each after their common start, in lower case."""
     form, lemma = form.lower(), lemma.lower()
     stem = len(form) if form == lemma else len(commonprefix([form, lemma]))

@@ -130,3 +130,23 @@ def test_a_capital_within_a_sentence_marks_a_name_unless_a_known_word_explains_i
 
     assert decoded(analyses) == lemma
     assert decoded([*analyses, ("Hund", "Hund", NOUN), ("Haus", "Haus", NOUN)]) == guess
+
+
+@pytest.mark.parametrize(
+    "form, upos, guess, lemma",
+    [
+        ("Uppsala", "PROPN", "Uppsal", "Uppsala"),
+        ("Manes", "PROPN", "Man", "Mane"),
+        ("BBC:s", "PROPN", "BBC", "BBC"),
+        ("Kvarnvikens", "NOUN", "kvarnvik", "Kvarnviken"),
+    ],
+)
+def test_where_names_all_lose_one_ending_a_new_one_loses_no_other(form, upos, guess, lemma):
+    analyses = [(f"{name}s", name, GENITIVE) for name in ("Bo", "Eva", "Ulf")]
+    words = WordCoder(sorted({*form, *guess}), decompose=False, plain=True)
+    lexicon = Lexicon.from_analyses([*analyses, ("i", "i", NOUN)])
+    tags = GENITIVE if upos == "PROPN" else (upos, "_", "Case=Gen|Definite=Def")
+    lemmas, _ = LemmaCoder(words, lexicon, True, ScriptLabels()).decode(
+        ["i", form], [NOUN, tags], lambda *_: Guesses([guess], np.ones(1))
+    )
+    assert lemmas[1] == lemma
