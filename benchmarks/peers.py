@@ -2,7 +2,8 @@
 
 peers.py udpipe MODEL tag|parse|raw FILE    CoNLL-U to standard output
 peers.py spacy MODEL FILE [OUTPUT]          prints the seconds of its pipeline alone
-peers.py train-udpipe TRAIN MODEL [OPTIONS] the default one-model tagger
+peers.py train-udpipe TRAIN MODEL [TAGGER_OPTIONS [TOKENIZER_OPTIONS]]
+                                            the default one-model tagger; a tokenizer if asked
 peers.py train-spacy LANGUAGE TRAIN DEV FOLDER [STEPS]
 """
 
@@ -41,14 +42,16 @@ def spacy(model_path: str, path: str, output: str = "") -> None:
         write_text(output, map(str, sentences))
 
 
-def train_udpipe(path: str, model_path: str, options: str = "") -> None:
+def train_udpipe(path: str, model_path: str, tagger: str = "", tokenizer: str = "none") -> None:
     from ufal.udpipe import Sentences, Trainer
 
     from jointud_plugin.training.segmenters.udpipe_worker import read_conllu
 
     with open(path, encoding="utf-8") as file, open(model_path, "wb") as model:
         data = read_conllu(file.read())
-        model.write(Trainer.train("morphodita_parsito", data, Sentences(), "none", options, "none"))
+        model.write(
+            Trainer.train("morphodita_parsito", data, Sentences(), tokenizer, tagger, "none")
+        )
 
 
 def train_spacy(language: str, train: str, dev: str, folder: str, steps: str = "20000") -> None:
