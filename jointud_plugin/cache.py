@@ -33,9 +33,13 @@ def cached(
     key: Iterable[str],
     make: Callable[[IO[bytes]], object],
     suffix: str = "",
+    shared: bool = True,
 ) -> Path:
-    """The file for `key`, which `make` writes unless some process has already."""
-    path = cache_folder(run) / f"{kind}-{digest(key)}{suffix}"
+    """The file for `key`, which `make` writes unless some process has already.
+
+    One that is of no use to other runs is not `shared`, and is deleted when this one ends.
+    """
+    path = (cache_folder(run) if shared else Path(run, FOLDER)) / f"{kind}-{digest(key)}{suffix}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock"):
         if not path.exists():

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import chain, repeat
 from operator import itemgetter
 from unicodedata import normalize
 
@@ -15,7 +14,6 @@ from jointud_plugin.ud.sentences import COLUMNS, DEPREL, FORM, LEMMA, MISC, UPOS
 
 _PROBABILITY = "Prob="
 _UNSEEN = "Unseen=Yes"
-_form_of = itemgetter(FORM)
 
 
 def probability_note(column: str) -> str:
@@ -46,13 +44,13 @@ class Labeller:
             return sentences
         order, analysis = analyse(
             self.network,
-            [list(map(normalize, repeat("NFC"), map(_form_of, words))) for words in rows],
+            [[normalize("NFC", word[FORM]) for word in words] for words in rows],
             style=self.network.scheme.find_style(self.style),
             given=rows if self.fill_gaps else (),
             probabilities=self.confidence,
             max_sentences=self.max_sentences,
         )
-        words = list(chain.from_iterable(map(rows.__getitem__, order)))
+        words = [word for index in order for word in rows[index]]
         user_lemmas = self._user_lemmas(words, analysis)
         if self.confidence:
             self._add_confidence(words, analysis, user_lemmas)

@@ -50,7 +50,8 @@ def train(
             if options.get("dry_run"):
                 return {}
             _write_archive(config, folder)
-        if not os.environ.get(cache.VARIABLE):
+        own_cache, kept = (folder / cache.FOLDER).resolve(), os.environ.get(cache.VARIABLE)
+        if not (kept and Path(kept).resolve().is_relative_to(own_cache)):
             shutil.rmtree(folder / cache.FOLDER, ignore_errors=True)
         return json.loads((folder / "metrics.json").read_bytes())
 

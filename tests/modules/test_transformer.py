@@ -248,9 +248,13 @@ def test_adapters_do_the_same_beside_the_matrices_and_merged(model_type, tmp_pat
 
 
 @pytest.mark.parametrize("int8", [True, False])
-def test_adapters_learn_in_the_last_epochs_and_reach_the_archive(int8, encoder, tmp_path):
+def test_adapters_learn_in_the_last_epochs_and_reach_the_archive(
+    int8, encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("JOINTUD_CACHE", str(shared := tmp_path / "shared"))
     settings = embedder(encoder, adapter_epochs=1, int8=int8) | {"trainer.num_epochs": 2}
     train(run := tmp_path / "run", **QUICK | settings)
+    assert len(list(shared.glob("encoder-*.lock"))) == int8 and not (run / "cache").exists()
     with torch.no_grad():
         before = (reader := in_torch(encoder, [1, 2]))(SENTENCES)
         if int8:

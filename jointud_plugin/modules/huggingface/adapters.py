@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -60,7 +60,7 @@ class Adapters(nn.Module):
         super().__init__()
         depth, dim, inner_dim = sizes
         shapes = [(dim, 3 * dim), (dim, dim), (dim, inner_dim), (inner_dim, dim)] * depth
-        self.parts = nn.ModuleList(Adapter(*shape, rank) for shape in shapes)
+        self.parts = cast(Sequence[Adapter], nn.ModuleList(Adapter(*s, rank) for s in shapes))
         self.dropout = Dropout(_DROPOUT)
 
     def digest(self) -> str:
@@ -68,7 +68,7 @@ class Adapters(nn.Module):
         if not any(part.up.any() for part in self.parts):
             return ""
         values = nn.utils.parameters_to_vector(self.parameters())
-        return hashlib.sha256(values.detach().cpu().numpy()).hexdigest()
+        return hashlib.sha256(values.detach().cpu().numpy().tobytes()).hexdigest()
 
     @torch.no_grad()
     def merge_into(self, bert: Bert) -> None:

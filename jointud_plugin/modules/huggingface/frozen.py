@@ -2,9 +2,10 @@
 
 import hashlib
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 from typing import IO
 
 import torch
@@ -63,7 +64,7 @@ class FrozenEncoder:
                 for name, data in export_encoder(self._load(), sample).items():
                     bundle.writestr(name, data)
 
-        with zipfile.ZipFile(cached(self._run, "encoder", self._key(sample), write)) as bundle:
+        with zipfile.ZipFile(self._cached("encoder", _key(sample), write)) as bundle:
             self.files = {name: bundle.read(name) for name in bundle.namelist()}
         self.exported = encoders.open_encoder(self.files)
 
@@ -72,8 +73,8 @@ class FrozenEncoder:
         if all(tuple(sentence) in self._kept for sentence in sentences):
             return
         graph = self.files[encoders.GRAPH] if self._runs_exported(device) else b""
-        key = [hashlib.sha256(graph).hexdigest(), *self._key(sentences)]
-        path = cached(self._run, "features", key, partial(self._write, sentences, device))
+        key = [hashlib.sha256(graph).hexdigest(), *_key(sentences)]
+        path = self._cached("features", key, partial(self._write, sentences, device))
         values = torch.from_file(str(path), size=path.stat().st_size // 2, dtype=torch.bfloat16)
         lengths = _lengths(sentences)
         features = values.view(sum(lengths), len(self._poolings) * len(self._source.layers), -1)
@@ -95,9 +96,11 @@ class FrozenEncoder:
             self._adapters.merge_into(read_bert(encoder.model))
         return encoder
 
-    def _key(self, sentences: Batch) -> list[str]:
-        encoder = self._source.to_json() + (self._adapters.digest() if self._adapters else "")
-        return [encoder, *self._poolings, *map("\t".join, sentences)]
+    def _cached(self, kind: str, key: list[str], make: Callable[[IO[bytes]], None]) -> Path:
+        """No other run has the same adapters, once they have learned."""
+        learned = self._adapters.digest() if self._adapters else ""
+        key = [self._source.to_json(), learned, *self._poolings, *key]
+        return cached(self._run, kind, key, make, shared=not learned)
 
     def _runs_exported(self, device: torch.device) -> bool:
         return self.exported is not None and device.type == "cpu"
@@ -118,6 +121,10 @@ class FrozenEncoder:
             return torch.from_numpy(self.exported(sentences))
         with torch.autocast("cpu", enabled=False):
             return self.in_torch(device)(sentences)
+
+
+def _key(sentences: Batch) -> list[str]:
+    return list(map("\t".join, sentences))
 
 
 def _lengths(sentences: Batch) -> list[int]:
