@@ -73,15 +73,13 @@ def fewer_errors(ours: list[Row], published: list[Row]) -> Iterator[str]:
 
 
 def reproduction(ours: list[Row], published: list[Row]) -> Iterator[str]:
-    """The paper's model with gold tokens, beside the paper's own figures from raw text."""
-    yield "| Treebank | No vectors | With vectors | The paper |\n|---|---|---|---|"
+    """The paper's model with vectors and gold tokens, beside the paper's from raw text."""
+    yield "| Treebank | Ours | The paper |\n|---|---|---|"
     theirs = comparable(published, "raw")
     for key, systems in comparable(ours, "gold").items():
-        if "paper" in systems:
-            rows = systems["paper"], systems.get("paper+vectors"), theirs[key]["paper"]
-            cells = (
-                ", ".join(row[metric] for metric in METRICS[:3]) if row else "" for row in rows
-            )
+        if "paper+vectors" in systems:
+            rows = systems["paper+vectors"], theirs[key]["paper"]
+            cells = (", ".join(row[metric] for metric in METRICS[:3]) for row in rows)
             yield f"| {key[1]} | {' | '.join(cells)} |"
 
 

@@ -1,7 +1,8 @@
-"""What the case of the next letter says about a sentence's end, in any text that has capitals.
+"""What the case of the next letter says about a sentence's end.
 
 A treebank has a few sentences that run past a stop, and lists whose items start small. A network
-learns those by heart, and then doubts the plainest ends in other text.
+learns those by heart, and then doubts the plainest ends in other text. In a paragraph of only
+one case, any letter may open a sentence.
 """
 
 import numpy as np
@@ -20,10 +21,13 @@ def case_evidence(text: str, atoms: Atoms, is_end: np.ndarray, log_odds: np.ndar
     longest_short_form = np.where(atoms.capitals > 0, _LONGEST_TITLE, _LONGEST_ABBREVIATION)
     is_whole_word = is_end & (atoms.kinds == Kind.LETTER) & (atoms.lengths > longest_short_form)
     is_final_sign = (atoms.kinds == Kind.TERMINAL) | (is_stop & _of_previous(is_whole_word, atoms))
-    before_capital = np.roll(atoms.capitals == 1, -1) & atoms.spaced
-    evidence = _BEFORE_CAPITAL * (is_final_sign & before_capital)
+    is_letter = atoms.kinds == Kind.LETTER
+    is_small = is_letter & (atoms.capitals == 0)
+    has_both_cases = _in_paragraph(is_small, atoms) & _in_paragraph(atoms.capitals > 0, atoms)
+    may_open = np.where(has_both_cases, atoms.capitals == 1, is_letter)
+    evidence = _BEFORE_CAPITAL * (is_final_sign & np.roll(may_open, -1) & atoms.spaced)
 
-    is_doubtful = (atoms.kinds >= Kind.PERIOD) & ~is_stop & (log_odds > 0) & _has_capitals(atoms)
+    is_doubtful = (atoms.kinds >= Kind.PERIOD) & ~is_stop & (log_odds > 0) & has_both_cases
     for sign in np.flatnonzero(is_doubtful).tolist():
         if atoms.next_character(text, sign).islower():
             evidence[sign] = _BEFORE_SMALL_LETTER
@@ -35,7 +39,7 @@ def _of_previous(values: np.ndarray, atoms: Atoms) -> np.ndarray:
     return np.roll(values & ~atoms.closes_paragraph, 1)
 
 
-def _has_capitals(atoms: Atoms) -> np.ndarray:
-    """(A): whether each atom's paragraph has any."""
+def _in_paragraph(is_marked: np.ndarray, atoms: Atoms) -> np.ndarray:
+    """(A): whether any atom of each one's paragraph is marked."""
     paragraphs = atoms.closes_paragraph.cumsum() - atoms.closes_paragraph
-    return np.bincount(paragraphs, atoms.capitals)[paragraphs] > 0
+    return np.bincount(paragraphs, is_marked)[paragraphs] > 0

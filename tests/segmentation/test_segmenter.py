@@ -183,8 +183,10 @@ def corrected(text, ends_after=None):
         ("Det regnar. Berg kom", None, "Det regnar . | Berg kom"),
         ("Fråga Prof. Berg", None, "Fråga Prof . Berg"),
         ("Ja ? Berg kom", None, "Ja ? | Berg kom"),
+        ("regnar det ? berg kom", None, "regnar det ? | berg kom"),
+        ("DET REGNAR. BERG KOM", None, "DET REGNAR . | BERG KOM"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_rules_correct_what_is_wrong_in_any_language(text, ends_after, expected):
     assert corrected(text, ends_after) == expected
