@@ -72,6 +72,20 @@ def fewer_errors(ours: list[Row], published: list[Row]) -> Iterator[str]:
             yield f"- `{experiment}`: {overall:.0%} fewer, on {', '.join(shares)}."
 
 
+def teaching(ours: list[Row], published: list[Row]) -> Iterator[str]:
+    """How far taught `joint` gets towards its teacher, and where it beats CoNLL 2018."""
+    yield "| Taught `joint` | Share of the LAS gap to `accurate` | Not above CoNLL 2018's best in |"
+    yield "|---|--:|---|"
+    theirs = comparable(published, "raw")
+    for (release, code), systems in comparable(ours, "raw").items():
+        rows = [systems[name] for name in ("joint", "joint+taught", "accurate") if name in systems]
+        if len(rows) == 3 and (best := theirs[release, code].get("conll18-best")):
+            untaught, taught, teacher = (float(row["LAS"]) for row in rows)
+            lost = [m for m in METRICS if float(systems["joint+taught"][m]) <= float(best[m])]
+            share = (taught - untaught) / (teacher - untaught)
+            yield f"| {code} | {share:.0%} | {', '.join(lost) or 'none of the six'} |"
+
+
 def reproduction(ours: list[Row], published: list[Row]) -> Iterator[str]:
     """The paper's model with vectors and gold tokens, beside the paper's from raw text."""
     yield "| Treebank | Ours | The paper |\n|---|---|---|"
@@ -109,7 +123,7 @@ def main() -> None:
     parser.add_argument("published", nargs="+", type=Path, help="TSVs of others' scores")
     published = [row for path in parser.parse_args().published for row in read_table(path)]
     ours, page = read_table(TABLE), PAGE.read_text("utf-8")
-    for part in (accuracy, fewer_errors, reproduction):
+    for part in (accuracy, fewer_errors, teaching, reproduction):
         before, start, rest = page.partition(f"<!-- {part.__name__} -->\n")
         lines = "\n".join(part(ours, published))
         page = f"{before}{start}{lines}\n{rest[rest.index('<!-- end -->') :]}"
