@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint
@@ -16,8 +16,8 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-.venv/installed: pyproject.toml runtime/pyproject.toml setup.py bundled.txt
-	@$(PYTHON) -m venv .venv
+.venv/installed: .python-version pyproject.toml runtime/pyproject.toml setup.py bundled.txt
+	@$(PYTHON) -m venv --clear .venv
 	@echo "Installing into .venv: a few minutes, once." >&2
 	@$(BIN)/pip install --quiet --editable '.[dev]' >&2
 	@touch $@

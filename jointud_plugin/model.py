@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,16 +51,16 @@ class JointUD(Model):
         *,
         encoder: Lazy[Seq2SeqEncoder],
         characters: Lazy[CharacterEncoder] = Lazy(CharacterEncoder),  # noqa: B008
-        embedders: Optional[dict[str, Any]] = None,
-        sentence_embedder: Optional[Lazy[SentenceEmbedder]] = None,
-        upos: Optional[Lazy[TagHead]] = None,
-        xpos: Optional[Lazy[TagHead]] = None,
-        feats: Optional[Lazy[TagHead]] = None,
-        lemma: Optional[Lazy[LemmaDecoder]] = None,
-        parser: Optional[Lazy[Parser]] = None,
-        tasks: Optional[dict[str, Any]] = None,
-        neighbours: Optional[Lazy[Neighbours]] = None,
-        word_dim: Optional[int] = None,
+        embedders: dict[str, Any] | None = None,
+        sentence_embedder: Lazy[SentenceEmbedder] | None = None,
+        upos: Lazy[TagHead] | None = None,
+        xpos: Lazy[TagHead] | None = None,
+        feats: Lazy[TagHead] | None = None,
+        lemma: Lazy[LemmaDecoder] | None = None,
+        parser: Lazy[Parser] | None = None,
+        tasks: dict[str, Any] | None = None,
+        neighbours: Lazy[Neighbours] | None = None,
+        word_dim: int | None = None,
         word_input_dropout: float = 0.0,
         token_dropout: float = 0.0,
         decompose: bool = False,

@@ -52,7 +52,7 @@ class Annotator:
         self._configure({"threads": None, **options})
 
     @classmethod
-    def load(cls, path: PathLike, **options: Unpack[Options]) -> "Annotator":
+    def load(cls, path: PathLike, **options: Unpack[Options]) -> Annotator:
         """Open a `model.tar.gz`, a run's folder, a URL or `hf://OWNER/REPO@REVISION`.
 
         A fault in any file raises `JointUDError`.
@@ -69,7 +69,7 @@ class Annotator:
         annotator._model_name = os.path.abspath(path) if os.path.exists(path) else str(path)
         return annotator
 
-    def with_options(self, **options: Unpack[Options]) -> "Annotator":
+    def with_options(self, **options: Unpack[Options]) -> Annotator:
         """A copy with other options, which shares the loaded model and so costs next to nothing."""
         if not options:
             return self
@@ -128,12 +128,12 @@ class Annotator:
     @overload
     def annotate(  # type: ignore[overload-overlap]
         self, item: str, input_format: str = "text", **options: Unpack[Options]
-    ) -> "list[TokenList]": ...
+    ) -> list[TokenList]: ...
 
     @overload
     def annotate(
-        self, item: "Sequence[str] | TokenList", input_format: str = ..., **options: Unpack[Options]
-    ) -> "TokenList": ...
+        self, item: Sequence[str] | TokenList, input_format: str = ..., **options: Unpack[Options]
+    ) -> TokenList: ...
 
     def annotate(self, item: Any, input_format: str = "text", **options: Unpack[Options]) -> Any:
         """The sentences of a text, or the one sentence of a word list or `TokenList`."""
@@ -144,10 +144,10 @@ class Annotator:
 
     def stream(
         self,
-        items: "Iterable[str | Sequence[str] | TokenList]",
+        items: Iterable[str | Sequence[str] | TokenList],
         input_format: str = "text",
         **options: Unpack[Options],
-    ) -> "Iterator[TokenList]":
+    ) -> Iterator[TokenList]:
         """The sentences of any number of items, lazily and in order. No item is changed."""
         from jointud_plugin.annotation import objects
 
@@ -156,12 +156,12 @@ class Annotator:
 
     def annotate_documents(
         self,
-        documents: "Iterable[Document | Mapping[str, Any] | str]",
+        documents: Iterable[Document | Mapping[str, Any] | str],
         input_format: str = "text",
         *,
         text_field: str = "text",
         **options: Unpack[Options],
-    ) -> "Iterator[Document]":
+    ) -> Iterator[Document]:
         """A `Document` with sentences for each document, record or text, lazily and in order."""
         from jointud_plugin.annotation import objects
 

@@ -61,7 +61,7 @@ class Corpus:
 
     def __init__(
         self,
-        inputs: "PathLike | Iterable[PathLike]",
+        inputs: PathLike | Iterable[PathLike],
         input_format: str | None = None,
         output_format: str | None = None,
         encoding: str | None = None,
@@ -92,7 +92,7 @@ class Corpus:
         if output_file:
             destinations.check_output_file(output_file, self.output_format, self.sources)
 
-    def blocks(self, annotator: "Annotator") -> Iterator[Block]:
+    def blocks(self, annotator: Annotator) -> Iterator[Block]:
         """All the output as one file. The first fault is raised."""
         writer = self._writer(annotator)
         if header := writer.header():
@@ -100,7 +100,7 @@ class Corpus:
         with closing(self._annotated(annotator, self.sources, writer)) as results:
             yield from without_faults(results)
 
-    def write(self, annotator: "Annotator") -> Report:
+    def write(self, annotator: Annotator) -> Report:
         """Annotate, and write to the destination."""
         used = [annotator.path, *map(annotator.options.get, FILE_OPTIONS), *self.also_depends_on]
         used_files = [path for path in used if path]
@@ -121,7 +121,7 @@ class Corpus:
             write_bytes(self.output_file, content)
         return Report([source.path for source in self.sources], [], {}, self.passed_over)
 
-    def _write_folder(self, annotator: "Annotator", path: PathLike, used: list[PathLike]) -> Report:
+    def _write_folder(self, annotator: Annotator, path: PathLike, used: list[PathLike]) -> Report:
         from jointud_plugin.documents.output_folder import OutputFolder, checksum, targets_of
         from jointud_plugin.version import VERSION
 
@@ -156,7 +156,7 @@ class Corpus:
 
     def _write_one(
         self,
-        write: "Callable[[Iterable[bytes]], object]",
+        write: Callable[[Iterable[bytes]], object],
         header: str,
         results: Iterator[Block | SourceEnd],
     ) -> str | None:
@@ -187,7 +187,7 @@ class Corpus:
             return f"{error.filename}: {error.strerror}"
         return None
 
-    def _writer(self, annotator: "Annotator") -> formats.OutputFormat:
+    def _writer(self, annotator: Annotator) -> formats.OutputFormat:
         """The output format, once it is clear that the model can read every input."""
         for name, source in {source.input_format: source for source in self.sources}.items():
             if name != "conllu":
@@ -197,8 +197,8 @@ class Corpus:
         return formats.output_format(self.output_format, annotator.work.offsets)
 
     def _annotated(
-        self, annotator: "Annotator", sources: Sequence[Source], writer: formats.OutputFormat
-    ) -> "Generator[Block | SourceEnd, None, None]":
+        self, annotator: Annotator, sources: Sequence[Source], writer: formats.OutputFormat
+    ) -> Generator[Block | SourceEnd]:
         pieces = read_sources(sources, self.encoding, self.text_field)
         if self.ray:
             from jointud_plugin.annotation.ray_pool import on_ray

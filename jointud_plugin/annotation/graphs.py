@@ -48,7 +48,7 @@ class GraphNetwork:
         """Each batch runs on one core."""
         return min(threads, _MAX_WORKERS)
 
-    def score(self, batches: Sequence[Batch], style: str = "") -> Iterator["GraphScores"]:
+    def score(self, batches: Sequence[Batch], style: str = "") -> Iterator[GraphScores]:
         """Read the new words of all the batches, and then run each batch when it is asked for."""
         if self._words.is_full():  # Replaced, not cleared: another thread may be reading it.
             self._words = WordStore(self.scheme.words, self.graphs["words"])

@@ -78,7 +78,7 @@ class _Forks:
         for pipe in cast("list[Connection]", wait(self.busy)):
             try:
                 self.busy.pop(pipe).append(pipe.recv())
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 message = "a worker was killed; if memory ran out, lower --threads"
                 raise JointUDError(message) from None
             self._idle.append(pipe)

@@ -28,12 +28,12 @@ _RETRIES = 5
 _CONNECT_SECONDS = 10
 _LOOPBACK = ("local", "localhost", "127.0.0.1")
 
-_loaded: dict[str, "Annotator"] = {}
+_loaded: dict[str, Annotator] = {}
 """In a worker: the Annotator of the job that it last worked for."""
 
 
 def on_ray(
-    address: str, annotator: "Annotator", pieces: Iterable[Piece], writer: OutputFormat
+    address: str, annotator: Annotator, pieces: Iterable[Piece], writer: OutputFormat
 ) -> Iterator[tuple[Piece, Any]]:
     """Each piece with what `Work.write` gives for it. `local` starts a cluster for the job."""
     if annotator.path is None:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from jointud_plugin.documents.pieces import IDLE
 
@@ -23,11 +23,7 @@ class Sized(Protocol):
         """About how many lines of CoNLL-U it is."""
 
 
-Item = TypeVar("Item", bound=Sized)
-Result = TypeVar("Result")
-
-
-def processed(
+def processed[Item: Sized, Result](
     items: Iterable[Item],
     process: Callable[[list[Item]], Iterable[Result]],
     workers: int,
@@ -52,7 +48,7 @@ def processed(
             yield from _paired(chain(first, burst), pool, workers)
 
 
-def sent_away(
+def sent_away[Item: Sized, Result](
     items: Iterable[Item],
     process_all: Callable[[Iterator[list[Item]]], Iterable[Iterable[Result]]],
     workers: int,
@@ -61,21 +57,21 @@ def sent_away(
     return chain.from_iterable(_paired(burst, process_all, workers) for burst in _bursts(items))
 
 
-def _bursts(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+def _bursts[Item: Sized](items: Iterable[Item]) -> Iterator[Iterator[Item]]:
     """The stream, cut after each `IDLE`. A burst is finished before any more is read."""
     items = iter(items)
     for first in items:
         yield _through_idle(chain([first], items))
 
 
-def _through_idle(items: Iterator[Item]) -> Iterator[Item]:
+def _through_idle[Item: Sized](items: Iterator[Item]) -> Iterator[Item]:
     for item in items:
         yield item
         if item is IDLE:
             return
 
 
-def _paired(
+def _paired[Item: Sized, Result](
     items: Iterable[Item],
     process_all: Callable[[Iterator[list[Item]]], Iterable[Iterable[Result]]],
     workers: int,
@@ -91,7 +87,7 @@ def _paired(
         yield from zip(under_way.popleft(), results, strict=True)
 
 
-def _windows(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
+def _windows[Item: Sized](items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
     """Each is one worker's share of what has been read ahead.
 
     That starts small and runs down at the end, so that the workers start and finish together.

@@ -48,7 +48,7 @@ def _check_words(words: Sequence[str]) -> None:
         raise JointUDError(f"a sentence of {len(words):,} words is past the limit of {MAX_WORDS:,}")
     try:  # One search of them all is much faster, and nearly always enough.
         is_sound = all(words) and not _FORBIDDEN.search("".join(words))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         is_sound = False
     for number, word in enumerate(() if is_sound else words, 1):
         if not isinstance(word, str):

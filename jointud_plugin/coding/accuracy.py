@@ -29,7 +29,7 @@ class Tally:
             self.right[metric] += int(np.nansum(outcomes))
             self.total[metric] += int(np.isfinite(outcomes).sum())
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         """Add the counts of `other`."""
         self.right.update(other.right)
         self.total.update(other.total)

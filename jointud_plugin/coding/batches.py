@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
-from typing import Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from jointud_plugin.coding.words import Array
 
 Batch = Sequence[Sequence[str]]
 """Sentences of forms in NFC, none of them empty."""
@@ -41,7 +39,7 @@ def spans_of(lengths: Iterable[int]) -> list[slice]:
     return [slice(start, end) for start, end in pairwise(accumulate(lengths, initial=0))]
 
 
-class Layout(NamedTuple, Generic[Array]):
+class Layout[Array: Any](NamedTuple):
     """How N words laid end to end map to B sentences padded to T places, and back."""
 
     word_at: Array

@@ -5,11 +5,7 @@ Typography is taken away: `”ﬁna”` is seen as `"fina"`. FORM always stays a
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 from unicodedata import category, decomposition, is_normalized, normalize
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 _TYPED_AS = {
     **dict.fromkeys("“”„‟«»〝〞〟＂", '"'),
@@ -32,7 +28,7 @@ _BROKEN_WORD = re.compile(r"(?<=[^\W\d_])- (?=[^\W\d_])")
 """A word that was hyphenated at the end of a line."""
 
 
-class Remembered(dict[Key, Value]):
+class Remembered[Key, Value](dict[Key, Value]):
     """A table that computes each value when it is first asked for, up to `limit` of them."""
 
     def __init__(self, compute: Callable[[Key], Value], limit: int = 1 << 17) -> None:

@@ -59,8 +59,8 @@ class Constraints:
 
     def word_classes(self, tags: Sequence[Tags]) -> WordClasses:
         """The classes of words with these tags."""
-        table = np.frombuffer(b"".join(map(self._classes.__getitem__, tags)), bool)
-        table = table.reshape(len(tags), -1)
+        flags = np.frombuffer(b"".join(map(self._classes.__getitem__, tags)), bool)
+        table = flags.reshape(len(tags), -1)
         return WordClasses(table[:, 3:] * np.float32(PENALTY), *table[:, :3].T)
 
     def _classify(self, tags: Tags) -> bytes:

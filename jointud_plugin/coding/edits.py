@@ -5,13 +5,13 @@ Where the stem stops and what follows it are one choice, so that no two endings 
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, product
-from typing import Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jointud_plugin.coding.probabilities import chosen_probability, sigmoid
 from jointud_plugin.coding.starts import StartRules, start_of
-from jointud_plugin.coding.words import UNKNOWN, Array, Spelling
+from jointud_plugin.coding.words import UNKNOWN, Spelling
 
 Edit = tuple[str, bool, str]
 """Text to insert before a character, whether to keep it, and text to insert after it."""
@@ -43,7 +43,7 @@ class ScriptLabels(NamedTuple):
     """The pairs of `StartRules`."""
 
 
-class ScriptScores(NamedTuple, Generic[Array]):
+class ScriptScores[Array: Any](NamedTuple):
     """A decoder's scores for W words of C characters."""
 
     edits: Array
@@ -67,7 +67,7 @@ class Guesses(NamedTuple):
     """Runners-up as (word, lemma), best first."""
 
     @classmethod
-    def joined(cls, parts: Iterable["Guesses"]) -> "Guesses":
+    def joined(cls, parts: Iterable[Guesses]) -> Guesses:
         """The guesses for several groups of words, end to end."""
         lemmas: list[str] = []
         probabilities, alternatives = [], []
@@ -85,7 +85,7 @@ def find_script(form: str, lemma: str) -> Script:
     are kept too, if one of `CASES` then gives the lemma.
     """
     edits, ending = _align([c.lower() for c in form], [c.lower() for c in lemma], lemma)
-    written = "".join(map(apply_edit, form, edits)) + ending
+    written = "".join(map(apply_edit, form, edits, strict=False)) + ending
     for case, change in enumerate(CASES):
         if change(written) == lemma:
             return Script(edits, ending, case)

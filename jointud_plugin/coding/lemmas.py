@@ -64,7 +64,7 @@ class LemmaCoder:
         if self.use_lexicon:
             self._prefer_known(chosen, guesses, [tags[index][0] for index in rest])
         checks_names = self.words.plain and self.use_lexicon
-        is_best = list(map(eq, chosen, guesses.lemmas))
+        is_best = list(map(eq, chosen, guesses.lemmas, strict=True))
         for word, (index, text, lemma) in enumerate(zip(rest, texts, chosen, strict=True)):
             if lemma == text:
                 continue

@@ -19,11 +19,11 @@ class Lexicon:
 
     entries: list[tuple[Tags, dict[str, str]]]
     """The forms seen with some tags, and their commonest lemma: empty if they have none."""
-    by_style: dict[str, "Lexicon"] = field(default_factory=dict)
+    by_style: dict[str, Lexicon] = field(default_factory=dict)
     """With several treebanks, each one's own entries for the forms that have several lemmas."""
 
     @classmethod
-    def from_analyses(cls, analyses: Iterable[tuple[str, str, Tags]]) -> "Lexicon":
+    def from_analyses(cls, analyses: Iterable[tuple[str, str, Tags]]) -> Lexicon:
         """From (form, lemma, tags), the commonest first. A lemma may be empty."""
         seen: dict[Tags, dict[str, str]] = {}
         for form, lemma, tags in analyses:
@@ -32,7 +32,7 @@ class Lexicon:
         return cls(list(seen.items()))
 
     @classmethod
-    def from_json(cls, entries: list, by_style: Mapping[str, list]) -> "Lexicon":
+    def from_json(cls, entries: list, by_style: Mapping[str, list]) -> Lexicon:
         """From `entries`, and those of each style, after JSON has made lists of their tuples."""
         parts = {style: cls.from_json(part, {}) for style, part in by_style.items()}
         return cls([(tuple(tags), forms) for tags, forms in entries], parts)

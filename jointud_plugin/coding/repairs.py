@@ -102,7 +102,7 @@ class Forest:
             offer + offered.shape[1] * each[:, None],
         )
         choices = {
-            word: list(map(_Attachment, *values))
+            word: list(map(_Attachment, *values, strict=True))
             for word, *values in zip(suspects.tolist(), *(c.tolist() for c in columns), strict=True)
         }
         trees = _Trees(self)

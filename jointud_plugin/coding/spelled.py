@@ -1,13 +1,13 @@
 """Lemmas that a decoder wrote letter by letter."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from jointud_plugin.coding.edits import Guesses
-from jointud_plugin.coding.words import RESERVED, Array, WordCoder
+from jointud_plugin.coding.words import RESERVED, WordCoder
 
 
-class SpelledLemmas(NamedTuple, Generic[Array]):
+class SpelledLemmas[Array: Any](NamedTuple):
     """What a decoder wrote for W words in S steps."""
 
     symbols: Array

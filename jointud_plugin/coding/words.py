@@ -1,10 +1,13 @@
-"""Word forms as the arrays that the network reads."""
+"""Word forms as the arrays that the network reads.
+
+An `Array`, here and in the modules beside it, is a NumPy array or, in `modules`, a torch tensor.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -19,14 +22,12 @@ RESERVED = 2
 MAX_CHARACTERS = 64
 """The network sees only the two ends of a longer word, which is its own lemma."""
 
-Array = TypeVar("Array", bound=Any)
-"""A NumPy array or, in `modules`, a torch tensor."""
 
 Arrays = dict[str, np.ndarray]
 """The inputs or outputs of an exported graph, by name."""
 
 
-class Spelling(NamedTuple, Generic[Array]):
+class Spelling[Array: Any](NamedTuple):
     """The C characters of W words end to end, each word followed by one `PADDING`."""
 
     characters: Array
@@ -41,7 +42,7 @@ class Spelling(NamedTuple, Generic[Array]):
     """(W, longest): where each word's characters are; the last one fills the row."""
 
 
-class Words(NamedTuple, Generic[Array]):
+class Words[Array: Any](NamedTuple):
     """All that the network reads of W words out of context."""
 
     spelling: Spelling[Array]

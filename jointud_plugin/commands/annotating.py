@@ -90,7 +90,7 @@ def annotator_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in Options.__annotations__ if (value := getattr(args, name, None))}
 
 
-def corpus_of(inputs: Sequence[str], args: argparse.Namespace) -> "Corpus":
+def corpus_of(inputs: Sequence[str], args: argparse.Namespace) -> Corpus:
     """The job that the command line describes. Call it first: it reports a missing input."""
     from jointud_plugin.annotation.corpus import Corpus
 
@@ -106,7 +106,7 @@ def corpus_of(inputs: Sequence[str], args: argparse.Namespace) -> "Corpus":
     )
 
 
-def write_corpus(corpus: "Corpus", annotator: "Annotator") -> None:
+def write_corpus(corpus: Corpus, annotator: Annotator) -> None:
     """Do the job as a command does: in processes, with progress, and failing for a bad file."""
     from jointud_plugin.commands.progress import TerminalWatcher
 

@@ -10,7 +10,6 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TypeVar
 
 from jointud_plugin import cache
 from jointud_plugin.annotation.annotator import Annotator
@@ -29,8 +28,6 @@ PREDICTED = "predicted.conllu"
 FROM_RAW_TEXT = "raw.conllu"
 _ALTERNATIVES = "alternatives.json"
 _DATA, _RUN = "train.conllu", "training"
-
-T = TypeVar("T")
 
 
 def predict_folds(
@@ -76,7 +73,7 @@ def read_alternatives(plan: Plan, root: Path) -> ByColumn:
     }
 
 
-def in_treebank_order(plan: Plan, by_fold: Iterable[Iterable[T]]) -> list[T]:
+def in_treebank_order[T](plan: Plan, by_fold: Iterable[Iterable[T]]) -> list[T]:
     """Merge the folds' lists, which have an item for each of their sentences."""
     folds = zip(plan.folds.members, by_fold, strict=True)
     by_index = dict(chain.from_iterable(zip(*fold, strict=True) for fold in folds))

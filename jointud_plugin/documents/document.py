@@ -14,7 +14,7 @@ class Document:
     text: str
     id: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-    sentences: "list[TokenList]" = field(default_factory=list, repr=False)
+    sentences: list[TokenList] = field(default_factory=list, repr=False)
 
     def _repr_html_(self) -> str | None:
         """A notebook shows its trees."""

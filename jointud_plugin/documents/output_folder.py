@@ -77,7 +77,7 @@ class OutputFolder:
             for line in journal.read_bytes().splitlines():
                 try:
                     entry = _Entry(*json.loads(line))
-                except (ValueError, TypeError):  # A run was killed as it wrote the line.
+                except ValueError, TypeError:  # A run was killed as it wrote the line.
                     continue
                 self._entries.setdefault(entry.target, []).append(entry)
 

@@ -18,7 +18,7 @@ MEMBERS = (GRAPH, PIECES, TOKENIZER, SETTINGS)
 """An exported encoder's files, among an archive's own."""
 
 
-def open_encoder(files: Mapping[str, bytes]) -> "ExportedEncoder | None":
+def open_encoder(files: Mapping[str, bytes]) -> ExportedEncoder | None:
     """The encoder among an archive's own files, if there is one."""
     if GRAPH not in files:
         return None

@@ -52,7 +52,7 @@ class Evaluation:
     stretches: list[Stretch]
     tally: Tally
     name: str = "System"
-    lexicon: "Lexicon | None" = None
+    lexicon: Lexicon | None = None
     """What the system saw in training, if that is known."""
 
     @cached_property
@@ -115,9 +115,7 @@ def evaluate_sentences(
     return Evaluation(gold, predicted, in_order, misc_metrics, stretches, tally)
 
 
-def evaluate(
-    annotator: "Annotator", gold: list[Sentence], source: PathLike, raw: bool
-) -> Evaluation:
+def evaluate(annotator: Annotator, gold: list[Sentence], source: PathLike, raw: bool) -> Evaluation:
     """Score a model, which sees only the forms or, if `raw`, only the text."""
     unlabelled = annotator.split(running_text(gold), "text") if raw else map(_forms_only, gold)
     predicted = list(annotator.label(unlabelled))

@@ -126,7 +126,7 @@ def _differing_trees(differing: DifferingSentence, comparison: Comparison) -> li
     numbers = {disagreement.number for disagreement in differing.disagreements}
     return [
         _gold_drawing(differing.words[0], numbers),
-        *map(_predicted_drawing, tables.LETTERS, differing.words, comparison.words),
+        *map(_predicted_drawing, tables.LETTERS, differing.words, comparison.words, strict=True),
     ]
 
 

@@ -54,7 +54,7 @@ def score_table(evaluation: Evaluation) -> str:
 
 def comparison_table(comparison: Comparison) -> str:
     """What is printed of two systems: the scores, and the sentences where they differ most."""
-    names = map("{0}: {1.name}".format, LETTERS, comparison.evaluations)
+    names = map("{0}: {1.name}".format, LETTERS, comparison.evaluations, strict=True)
     parts = ["\n".join(names), _aligned(comparison_cells(comparison)), count_leads(comparison)]
     if shown := comparison.sentences[:_PRINTED_SENTENCES]:
         counts = [[str(item.sentence.line), *map(str, item.right)] for item in shown]

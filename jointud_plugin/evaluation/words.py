@@ -45,10 +45,10 @@ class Word:
 
     row: Row
     sentence: Sentence
-    companions: "list[Word]"
+    companions: list[Word]
     """All the words of its sentence, itself too."""
-    head: "Word | None" = None
-    match: "Word | None" = None
+    head: Word | None = None
+    match: Word | None = None
     """The same word on the other side, unless that side split the text differently."""
     right: set[str] = field(default_factory=set)
     """The metrics by which this word and its match agree."""

@@ -20,7 +20,7 @@ class DevRun(NamedTuple):
     values: dict[str, list[str]]
     probabilities: dict[str, np.ndarray]
 
-    def disagreement(self, other: "DevRun") -> float:
+    def disagreement(self, other: DevRun) -> float:
         """The share of words on which the two differ, in the column where they differ most."""
         columns = (zip(self.values[name], other.values[name], strict=True) for name in self.values)
         return max(sum(a != b for a, b in pairs) for pairs in columns) / len(self.gold)

@@ -120,7 +120,7 @@ class TorchNetwork(nn.Module):
             states = self.styles.mark_states(states, style_ids[sentence_of_word])
         return states, directions
 
-    def score(self, batches: Sequence[Batch], style: str = "") -> Iterator["TorchScores"]:
+    def score(self, batches: Sequence[Batch], style: str = "") -> Iterator[TorchScores]:
         """Run each batch when it is asked for."""
         read = torch.no_grad()(self.__call__)
         return (TorchScores(self, read(batch, styles=[style] * len(batch))) for batch in batches)

@@ -34,7 +34,7 @@ Figures = dict[str, str]
 
 
 @contextmanager
-def plot(figures: Figures, title: str, width: float = 4.0) -> Iterator["Axes"]:
+def plot(figures: Figures, title: str, width: float = 4.0) -> Iterator[Axes]:
     """Add what is drawn on the axes to `figures`."""
     import matplotlib  # Slow to import, and not every page has figures.
     from matplotlib.figure import Figure

@@ -61,7 +61,7 @@ class Conventions:
         self._decisions = Remembered(self._decide)
 
     @classmethod
-    def learn(cls, atoms: Atoms, ends_token: np.ndarray, forms: Iterable[str]) -> "Conventions":
+    def learn(cls, atoms: Atoms, ends_token: np.ndarray, forms: Iterable[str]) -> Conventions:
         """From the atoms of gold text, which of them (A) end a token, and the tokens."""
         touching = ~atoms.spaced
         counts = Counter(zip(_settings(atoms), ends_token[touching].tolist(), strict=True))

@@ -33,7 +33,7 @@ class FeatureTable:
         self._row_of[self.buckets] = np.arange(len(self.buckets)) + _FIRST_SPELLING_ROW
 
     @classmethod
-    def from_atoms(cls, atoms: Atoms, min_count: int, max_rows: int) -> "FeatureTable":
+    def from_atoms(cls, atoms: Atoms, min_count: int, max_rows: int) -> FeatureTable:
         """Give rows to the commonest spellings among `atoms`."""
         counts = np.bincount(_hashes(atoms).ravel())
         commonest = np.argsort(-counts, kind="stable")[:max_rows]

@@ -13,7 +13,10 @@ _PIECE = rf"(?s)[^{SPACE}](?:.{{0,{MAX_TOKEN - 2}}}[^{SPACE}])?"
 
 def cut_long_tokens(text: str, segments: Segments) -> Segments:
     """The same segments, with each token of more than `MAX_TOKEN` characters as several."""
-    if len(text) <= MAX_TOKEN or max(map(sub, segments.ends, segments.starts)) <= MAX_TOKEN:
+    if (
+        len(text) <= MAX_TOKEN
+        or max(map(sub, segments.ends, segments.starts, strict=True)) <= MAX_TOKEN
+    ):
         return segments
     piece_pattern = re.compile(_PIECE)
     starts: list[int] = []

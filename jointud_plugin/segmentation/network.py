@@ -59,7 +59,7 @@ class SegmenterTables:
         return json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
-    def from_fields(cls, fields: dict) -> "SegmenterTables":
+    def from_fields(cls, fields: dict) -> SegmenterTables:
         """From what `to_json` wrote, parsed."""
         return cls(
             FeatureTable(**fields["features"]),
@@ -101,7 +101,7 @@ class NetworkSegmenter:
     @classmethod
     def from_files(
         cls, files: archive.Files, open_encoder: Callable[[], FeatureReader | None]
-    ) -> "NetworkSegmenter":
+    ) -> NetworkSegmenter:
         """The segmenter among an archive's own files. The encoder is opened only for a judge."""
         try:
             tables = SegmenterTables.from_fields(archive.read_json(files, SEGMENTER_TABLES))

@@ -34,13 +34,13 @@ class Splitter:
     def __init__(
         self,
         files: archive.Files,
-        udpipe: "UDPipe | None" = None,
+        udpipe: UDPipe | None = None,
         open_encoder: Callable[[], FeatureReader | None] = lambda: None,
     ) -> None:
         """`files` are the archive's own, and `open_encoder` gives its transformer if it has one."""
         self._files, self._given_udpipe, self._open_encoder = files, udpipe, open_encoder
 
-    def with_udpipe(self, path: PathLike | None) -> "Splitter":
+    def with_udpipe(self, path: PathLike | None) -> Splitter:
         """A splitter with the UDPipe model that the user names or, with None, the model's own."""
         from jointud_plugin.segmentation.udpipe import UDPipe
 
@@ -52,7 +52,7 @@ class Splitter:
         return self._given_udpipe is not None
 
     @property
-    def parser(self) -> "UDPipe | None":
+    def parser(self) -> UDPipe | None:
         """The UDPipe that splits the text, if it can also parse."""
         return self._udpipe if self._udpipe and self._udpipe.parses else None
 
@@ -78,7 +78,7 @@ class Splitter:
         return [list(_sentences(*pair)) for pair in zip(passages, segmented, strict=True)]
 
     @cached_property
-    def _udpipe(self) -> "UDPipe | None":
+    def _udpipe(self) -> UDPipe | None:
         if self._given_udpipe or archive.UDPIPE not in self._files:
             return self._given_udpipe
         from jointud_plugin.segmentation.udpipe import UDPipe
@@ -112,7 +112,7 @@ def _sentences(passage: TextPassage, segments: Segments) -> Iterator[Sentence]:
         words = rows
         if segments.words and not segments.words.keys().isdisjoint(range(first, last)):
             rows, words = _with_words(rows, list(map(segments.words.get, range(first, last))))
-        one_line = "".join(map(add, forms[first:last], spaces[first:last])).rstrip(" ")
+        one_line = "".join(map(add, forms[first:last], spaces[first:last], strict=True)).rstrip(" ")
         comments = [[f"# text = {one_line}"]]
         follows_blank = first and BLANK_LINE.search(text, ends[first - 1], segments.starts[first])
         if follows_blank or (not first and passage.opens_paragraph):

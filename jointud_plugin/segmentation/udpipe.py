@@ -32,7 +32,7 @@ class UDPipe:
         self.parses = self._model.parse(probe, "", udpipe.ProcessingError())
 
     @classmethod
-    def from_bytes(cls, model: bytes, rules: Mapping[str, Rule]) -> "UDPipe":
+    def from_bytes(cls, model: bytes, rules: Mapping[str, Rule]) -> UDPipe:
         """Open a model that an archive holds."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "udpipe.model")

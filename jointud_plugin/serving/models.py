@@ -43,7 +43,7 @@ class ServedModel:
             if columns.intersection(written)
         ]
 
-    def in_style(self, treebank: str) -> "ServedModel":
+    def in_style(self, treebank: str) -> ServedModel:
         """The model as it follows the conventions of `treebank`, if that is one of several."""
         if len(self.treebanks) > 1 and treebank in self.annotator.network.scheme.styles:
             return replace(self, annotator=self.annotator.with_options(style=treebank))

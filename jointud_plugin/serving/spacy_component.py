@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Optional
+from typing import TYPE_CHECKING, Any
 
 import srsly
 from spacy.language import Language
@@ -52,11 +52,11 @@ def make_component(
     name: str,
     model: str,
     tokenizer: bool,
-    threads: Optional[int],
-    style: Optional[str],
-    lexicon: Optional[str],
-    udpipe: Optional[str],
-) -> "JointUDComponent":
+    threads: int | None,
+    style: str | None,
+    lexicon: str | None,
+    udpipe: str | None,
+) -> JointUDComponent:
     """Make the component and, with `tokenizer`, let its model tokenize for `nlp`."""
     files = {"model": model, "lexicon": lexicon, "udpipe": udpipe}
     options = {"threads": threads, "style": style}
@@ -77,7 +77,7 @@ class JointUDComponent:
         self._files, self._options = files, options
 
     @cached_property
-    def annotator(self) -> "Annotator":
+    def annotator(self) -> Annotator:
         """Loaded at first use: `spacy.load` makes a component before it shows it its files."""
         from jointud_plugin.annotation.annotator import Annotator
 
@@ -137,7 +137,7 @@ class JointUDComponent:
             if not (copy.exists() and copy.samefile(source)):
                 shutil.copyfile(source, copy)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "JointUDComponent":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> JointUDComponent:
         """Load what `to_disk` wrote."""
         folder = Path(path).absolute()
         self._files = {setting: str(folder / _FILE_NAMES[setting]) for setting in self._files}
@@ -150,7 +150,7 @@ class JointUDComponent:
         files = self._local_files()
         return srsly.msgpack_dumps({name: path.read_bytes() for name, path in files.items()})
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "JointUDComponent":
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> JointUDComponent:
         """Load what `to_bytes` gave."""
         contents = srsly.msgpack_loads(data)
         self._folder = TemporaryDirectory()  # It goes when the component does.

@@ -31,7 +31,7 @@ def readable(text: str) -> str:
     return _UNREADABLE.sub("\ufffd", text)
 
 
-def segment(annotator: "Annotator", text: str) -> Iterator[Token]:
+def segment(annotator: Annotator, text: str) -> Iterator[Token]:
     """The tokens of `text`. A multiword token is cut up if its words spell it, as in `don't`."""
     for sentence in annotator.with_options(offsets=True).split([readable(text)], "text"):
         for position, (row, words) in enumerate(sentence.tokens()):

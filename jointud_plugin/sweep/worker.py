@@ -120,7 +120,7 @@ class Worker:
                 raise JointUDError(f"{label}: {error}. Repeat the command to resume") from error
             say(f"{label}: failed: {error}")
             raise TrainingFailed from error
-        except (Interrupted, OSError):
+        except Interrupted, OSError:
             self._queue_again(trial)
             raise
         say(f"{label}: {self.sweep.metric} {results.summary(scores)}")

@@ -40,7 +40,7 @@ class Analysis:
         return ["" if cell == "_" else normalize("NFC", cell) for cell in cells]
 
     @staticmethod
-    def joined(parts: Sequence["Analysis"]) -> "Analysis":
+    def joined(parts: Sequence[Analysis]) -> Analysis:
         """The words of several batches, end to end."""
         first = parts[0]
         if len(parts) == 1:

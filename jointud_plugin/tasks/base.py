@@ -15,10 +15,10 @@ from jointud_plugin.ud.examples import Example
 class Scores(Protocol):
     """What a network made of one batch, in torch or in its exported graphs."""
 
-    def take(self, task: "Task") -> np.ndarray:
+    def take(self, task: Task) -> np.ndarray:
         """The scores that the task's head gave. Taken once, so that they need not be kept."""
 
-    def ask(self, task: "Task", question: Any) -> Any:
+    def ask(self, task: Task, question: Any) -> Any:
         """The head's answer to a question that depends on choices made from earlier scores."""
 
 
@@ -39,7 +39,7 @@ class GraphBatch(Protocol):
         """The states (C, dim) of the characters of the words at `positions`."""
 
 
-KINDS: dict[str, type["Task"]] = {}
+KINDS: dict[str, type[Task]] = {}
 """Every subclass of `Task` that has been imported, by its `kind`."""
 
 
@@ -97,6 +97,6 @@ class Task:
         raise NotImplementedError
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any], words: WordCoder, lexicon: Lexicon) -> "Task":
+    def from_settings(cls, settings: dict[str, Any], words: WordCoder, lexicon: Lexicon) -> Task:
         """The task that had these `settings`, in a model with these tables."""
         return cls(**settings)

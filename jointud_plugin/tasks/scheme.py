@@ -106,7 +106,7 @@ class Scheme:
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: bytes) -> "Scheme":
+    def from_json(cls, text: bytes) -> Scheme:
         """Read `scheme.json` of any format."""
         fields = json.loads(text)
         words = WordCoder(**fields["words"])

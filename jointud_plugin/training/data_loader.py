@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common.util import is_distributed
@@ -34,7 +34,7 @@ class SentenceLoader(DataLoader):
         data_path: Any,
         *,
         words_per_batch: int = 2048,
-        sentences_per_batch: Optional[int] = None,
+        sentences_per_batch: int | None = None,
         shuffle: bool = False,
         min_batches: int = 1,
         size_exponent: float = mixture.SIZE_EXPONENT,

@@ -28,7 +28,7 @@ class Cycle:
     seed: str
 
     @classmethod
-    def of(cls, examples: Sequence[Example], seed: str) -> "Cycle":
+    def of(cls, examples: Sequence[Example], seed: str) -> Cycle:
         """The passes over sentences that are in memory."""
         return cls([Block(sum(map(len, examples)), lambda _: examples)], seed)
 

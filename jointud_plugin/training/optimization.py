@@ -1,7 +1,7 @@
 """Faster forms of two of AllenNLP's own parts."""
 
 from collections.abc import Iterable
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.training.moving_average import MovingAverage
@@ -15,7 +15,7 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
     def __init__(
         self,
         model_parameters: list[tuple[str, torch.nn.Parameter]],
-        parameter_groups: Optional[list[tuple[list[str], dict[str, Any]]]] = None,
+        parameter_groups: list[tuple[list[str], dict[str, Any]]] | None = None,
         lr: float = 0.001,
         betas: tuple[float, float] = (0.9, 0.999),
         weight_decay: float = 0.01,

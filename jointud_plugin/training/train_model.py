@@ -47,7 +47,7 @@ class JointUDTraining(TrainModel):
     """The model that this one continues from."""
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "JointUDTraining":
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> JointUDTraining:
         """Take out this class's own settings; the others are AllenNLP's."""
         segmenter, from_model = segmenter_training(params), params.pop("from_model", None)
         rate = params.pop_float("from_model_rate", _FROM_MODEL_RATE)

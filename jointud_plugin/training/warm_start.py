@@ -4,7 +4,6 @@ import io
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Optional
 
 import torch
 from allennlp.data import Instance, Vocabulary
@@ -24,8 +23,8 @@ class ContinuedVocabulary(Vocabulary):
         cls,
         instances: Iterable[Instance],
         model: str,
-        min_count: Optional[dict[str, int]] = None,
-        max_vocab_size: Optional[dict[str, int]] = None,
+        min_count: dict[str, int] | None = None,
+        max_vocab_size: dict[str, int] | None = None,
     ) -> Vocabulary:
         """The model's entries keep their ids, so its weights are the first rows of the new ones."""
         old = _vocabulary(archive.read_archive(model, lambda name: name != "weights.th"))

@@ -51,9 +51,9 @@ class Sentence:
     """Where the first row is in its file."""
 
     @classmethod
-    def from_forms(cls, forms: Iterable[str]) -> "Sentence":
+    def from_forms(cls, forms: Iterable[str]) -> Sentence:
         """A sentence of these words, with every other column empty."""
-        words = list(map(blank_row, map(str, count(1)), forms))
+        words = list(map(blank_row, map(str, count(1)), forms, strict=False))
         return cls(list(words), words)
 
     def __str__(self) -> str:
@@ -106,7 +106,7 @@ class Passage:
     """Its lines or, if they are very long, as many as would hold its text."""
 
     @classmethod
-    def of(cls, text: str, source: str, line: int) -> "Passage":
+    def of(cls, text: str, source: str, line: int) -> Passage:
         """The passage of `text`, which starts on `line` of its file."""
         return cls(text, source, line, max(text.count("\n"), len(text) // _LONG_LINE))
 
@@ -114,7 +114,7 @@ class Passage:
         """Check and parse it."""
         return parse_sentences(self.text.split("\n"), self.source, self.line)
 
-    def by_document(self) -> Iterator[tuple["Passage", bool]]:
+    def by_document(self) -> Iterator[tuple[Passage, bool]]:
         """Cut it before each sentence with `# newdoc`, and say of each part if it has one."""
         text, start, line, opens_document = self.text, 0, self.line, False
         for newdoc in _NEWDOC.finditer(text) if "newdoc" in text else ():

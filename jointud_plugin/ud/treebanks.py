@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from jointud_plugin.errors import JointUDError, at_line
 from jointud_plugin.ud.examples import Example, read_gold
@@ -27,8 +27,6 @@ _MAX_WORDLESS_SHARE = 0.1
 _UD_FILE = re.compile(
     r"(?P<code>[^.].*)-ud-(?P<part>train|dev|test)(?P<piece>-[\w-]+)?\.conllu(?P<gz>\.gz)?", re.I
 )
-
-T = TypeVar("T")
 
 
 class Treebank(NamedTuple):
@@ -161,7 +159,7 @@ def _read_file(file: str) -> Iterator[tuple[Sentence, Example]]:
         raise at_line(file, wordless_lines[0], cause)
 
 
-def _part(items: Iterable[T], held_out: bool) -> Iterator[T]:
+def _part[T](items: Iterable[T], held_out: bool) -> Iterator[T]:
     """Every tenth item, or the others. Fewer than ten are too few to split: both get all."""
     items = iter(items)
     first = list(islice(items, _HOLD_OUT_EVERY))

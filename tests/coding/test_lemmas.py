@@ -28,7 +28,7 @@ NOUN = ("NOUN", "_", "_")
 @given(WORD, WORD)
 def test_a_script_turns_the_form_into_the_lemma(form, lemma):
     edits, ending, case = find_script(form, lemma)
-    assert CASES[case]("".join(map(apply_edit, form, edits)) + ending) == lemma
+    assert CASES[case]("".join(map(apply_edit, form, edits, strict=False)) + ending) == lemma
 
 
 @given(st.lists(st.tuples(WORD, WORD), min_size=1, max_size=4))

@@ -91,7 +91,7 @@ def test_a_guess_needs_evidence_and_a_discarded_one_lends_no_probability(
 
 def start_and_ending(form, lemma):
     script = find_script(form, lemma)
-    return start_of(form, list(map(apply_edit, form, script.edits)))[1], script.ending
+    return start_of(form, list(map(apply_edit, form, script.edits, strict=False)))[1], script.ending
 
 
 def test_a_start_changes_only_as_the_treebanks_words_do():

@@ -82,7 +82,7 @@ def _crossvalidate(args: argparse.Namespace) -> None:
         _show_results(plan, folder, steps)
 
 
-def _show_results(plan: "Plan", folder: Path, steps: tuple[int, ...]) -> None:
+def _show_results(plan: Plan, folder: Path, steps: tuple[int, ...]) -> None:
     """Write the files of a cross-validation whose folds are done, and print its scores."""
     from jointud_plugin.crossvalidation.predictions import PREDICTED, read_alternatives
     from jointud_plugin.crossvalidation.report import write_crossvalidation_report

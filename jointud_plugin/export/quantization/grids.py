@@ -23,7 +23,7 @@ class Grid(NamedTuple):
     offset: int
 
     @classmethod
-    def over(cls, low: float, high: float) -> "Grid":
+    def over(cls, low: float, high: float) -> Grid:
         """The finest grid that reaches from `low` to `high`."""
         step = max(high - low, 1e-8) / 255
         return cls(step, round(-low / step))

@@ -1,7 +1,5 @@
 """Residual dilated convolutions over characters."""
 
-from typing import Optional
-
 import torch
 from torch import Tensor, nn
 
@@ -33,7 +31,7 @@ class CharacterConvolution(CharacterEncoder):
         layers: int = 3,
         dropout: float = 0.0,
         character_dropout: float = 0.0,
-        ngrams: Optional[list[int]] = None,
+        ngrams: list[int] | None = None,
         ngram_rows: int = 16000,
     ) -> None:
         super().__init__(inventory, embedding_dim=dim)

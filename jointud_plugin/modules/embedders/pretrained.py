@@ -1,6 +1,6 @@
 """The paper's fastText vectors (§3.1)."""
 
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -32,8 +32,8 @@ class PretrainedWords(WordEmbedder):
         self,
         inventory: Inventory,
         *,
-        pretrained_file: Optional[str] = None,
-        suggested_file: Optional[str] = None,
+        pretrained_file: str | None = None,
+        suggested_file: str | None = None,
         dim: int = 300,
         max_other_words: int = 100_000,
     ) -> None:

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -47,9 +46,9 @@ class TransformerEmbedder(SentenceEmbedder):
         serialization_dir: str,
         *,
         model_name: str,
-        revision: Optional[str] = None,
-        layers: Optional[list[int]] = None,
-        pooling: Optional[list[str]] = None,
+        revision: str | None = None,
+        layers: list[int] | None = None,
+        pooling: list[str] | None = None,
         fine_tune: bool = False,
         adapter_epochs: int = 0,
         adapter_rank: int = 32,

@@ -32,7 +32,7 @@ class EncoderSizes(NamedTuple):
     inner_dim: int
 
     @classmethod
-    def of(cls, config: PretrainedConfig) -> "EncoderSizes":
+    def of(cls, config: PretrainedConfig) -> EncoderSizes:
         """The sizes in a configuration for which `is_bert` holds."""
         inner_dim = getattr(config, "intermediate_size", None) or config.hidden_dim
         return cls(config.num_hidden_layers, config.hidden_size, inner_dim)

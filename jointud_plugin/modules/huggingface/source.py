@@ -36,7 +36,7 @@ class EncoderSource:
     """Whether it reads words without their typography."""
 
     @classmethod
-    def find(cls, name: str, revision: str | None, layers: list[int] | None) -> "EncoderSource":
+    def find(cls, name: str, revision: str | None, layers: list[int] | None) -> EncoderSource:
         """Pin down what `name` holds now. Without `layers`, the last layer is used."""
         digest = None
         with _explaining_failure(name, revision):
@@ -55,7 +55,7 @@ class EncoderSource:
         return cls(name, revision, layers, digest)
 
     @classmethod
-    def read(cls, folder: Path) -> "EncoderSource":
+    def read(cls, folder: Path) -> EncoderSource:
         """The record in an archive's own folder."""
         return cls(**json.loads((folder / RECORD).read_text("utf-8")))
 

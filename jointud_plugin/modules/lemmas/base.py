@@ -36,7 +36,7 @@ class LemmaInput:
     """(W, slots): the tags' label ids; gold, or -1 for a gap, in training."""
 
     @classmethod
-    def gather(cls, encoded: Encoded, question: LemmaQuestion) -> "LemmaInput":
+    def gather(cls, encoded: Encoded, question: LemmaQuestion) -> LemmaInput:
         """What `encoded` has of the words in `question`."""
         positions, texts, tag_ids = question
         spelling = encoded.scheme.words.spell(texts)

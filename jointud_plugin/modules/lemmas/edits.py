@@ -68,7 +68,8 @@ class EditDecoder(LemmaDecoder):
 
         def starts() -> Iterable[tuple[str, str]]:
             for text, script in words():
-                yield start_of(text, list(map(apply_edit, text, script.edits)))[1], script.ending
+                pieces = list(map(apply_edit, text, script.edits, strict=False))
+                yield start_of(text, pieces)[1], script.ending
 
         def commonest(occurrences: Iterable[Hashable]) -> list[Hashable]:
             # A label that only one word needs is the lexicon's business, if there is one.
@@ -116,7 +117,7 @@ class EditDecoder(LemmaDecoder):
 
     def loss(self, words: LemmaInput, lemmas: Sequence[str], shares: Tensor) -> Tensor:
         """The sum of the cross-entropies of the edits, the stem's end, the ending and the case."""
-        scripts, edits = list(map(_script, words.texts, lemmas)), []
+        scripts, edits = list(map(_script, words.texts, lemmas, strict=True)), []
         for text, script in zip(words.texts, scripts, strict=True):
             edits += [self._ids.get(edit, IGNORED) for edit in script.edits]
             edits += [IGNORED] * (len(text) + 1 - len(script.edits))

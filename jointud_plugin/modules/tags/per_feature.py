@@ -1,7 +1,5 @@
 """A softmax for each morphological feature (the paper's §3.3.1)."""
 
-from typing import Optional
-
 import torch
 from torch import Tensor, nn
 
@@ -35,7 +33,7 @@ class PerFeatureTags(TagHead):
         input_dim: int,
         *,
         weight: float = 1.0,
-        feature_weights: Optional[dict[str, float]] = None,
+        feature_weights: dict[str, float] | None = None,
         label_smoothing: float = 0.0,
     ) -> None:
         super().__init__(1.0)

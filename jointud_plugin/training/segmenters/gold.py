@@ -43,7 +43,7 @@ class GoldText(NamedTuple):
     """The tokens that end a sentence."""
 
     @classmethod
-    def of(cls, paragraphs: Iterable[Paragraph]) -> "GoldText":
+    def of(cls, paragraphs: Iterable[Paragraph]) -> GoldText:
         """Write out the paragraphs, and find their atoms."""
         tokens: list[GoldToken] = []
         sentence_ends, paragraph_ends = [], []

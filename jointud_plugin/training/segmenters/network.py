@@ -9,7 +9,7 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import IO, Any, Optional
+from typing import IO, Any
 from zipfile import ZipFile
 
 import torch
@@ -61,7 +61,7 @@ class NetworkTraining(SegmenterTraining):
         self,
         *,
         encoder: Lazy[Seq2SeqEncoder],
-        judge: Optional[JudgeTraining] = None,
+        judge: JudgeTraining | None = None,
         dim: int = 62,
         max_rows: int = 30_000,
         epochs: int = 50,
@@ -83,7 +83,7 @@ class NetworkTraining(SegmenterTraining):
             self._encoder.construct(input_dim=dim, input_size=dim)
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "NetworkTraining":
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> NetworkTraining:
         """Also keep the settings as text, by which a trained segmenter is found in the cache."""
         settings = json.dumps([version("jointud"), params.as_dict(quiet=True)], sort_keys=True)
         training = super().from_params(params, *args, **extras)

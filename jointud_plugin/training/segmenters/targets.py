@@ -1,13 +1,13 @@
 """Gold text as the inputs and the targets of the segmenter's network."""
 
 from collections.abc import Mapping, Sequence
-from typing import Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jointud_plugin.coding.characters import Remembered
 from jointud_plugin.coding.tags import IGNORED
-from jointud_plugin.coding.words import Array, number
+from jointud_plugin.coding.words import number
 from jointud_plugin.segmentation.boundaries import BOUNDARIES, ENDS_SENTENCE, ENDS_TOKEN
 from jointud_plugin.segmentation.network import SegmenterTables
 from jointud_plugin.segmentation.word_rules import FIRST_RULE, UNCHANGED
@@ -15,7 +15,7 @@ from jointud_plugin.training.segmenters.gold import GoldText, GoldToken
 from jointud_plugin.training.segmenters.tables import Labels, Split, split_of
 
 
-class Targets(NamedTuple, Generic[Array]):
+class Targets[Array: Any](NamedTuple):
     """For each of A atoms."""
 
     rows: Array

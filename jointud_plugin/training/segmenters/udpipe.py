@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Optional
 
 from jointud_plugin import archive
 from jointud_plugin.console import say
@@ -30,7 +29,7 @@ class UDPipeTraining(SegmenterTraining):
     def __init__(
         self,
         *,
-        file: Optional[str] = None,
+        file: str | None = None,
         parser: bool = False,
         multiword_context: bool = True,
         tokenizer_options: str = "",

@@ -28,7 +28,7 @@ class Course:
     @classmethod
     def plan(
         cls, teaching: Teaching, labels: Labels, gold_words: float, epochs: int | None = None
-    ) -> "Course":
+    ) -> Course:
         """The course for a treebank of `gold_words`. `epochs` makes it shorter or longer."""
         text_words = labels.words / len(teaching.teachers)
         labelled = min(teaching.max_words, teaching.passes * text_words)

@@ -1,7 +1,6 @@
 """The `teaching` block of an experiment. Its defaults are in experiments/teaching.libsonnet."""
 
 from dataclasses import dataclass
-from typing import Optional
 
 from allennlp.common import FromParams, Params
 
@@ -31,7 +30,7 @@ class Teaching(FromParams):
     min_confidence: float
     confidence_power: float
     text_field: str = "text"
-    columns: Optional[list[str]] = None
+    columns: list[str] | None = None
 
     def __post_init__(self) -> None:
         for name in ("gold_share", "final_stretch", "final_gold_share", "min_confidence"):
