@@ -1,7 +1,6 @@
 """What `jointud annotate` and `allennlp predict` share: their options and their output."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,6 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from jointud_plugin.annotation.options import Options
+from jointud_plugin.commands.garbage import collect_seldom
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 from jointud_plugin.ud.formats import FORMATS, OUTPUT_FORMATS
@@ -111,8 +111,7 @@ def write_corpus(corpus: Corpus, annotator: Annotator) -> None:
     from jointud_plugin.commands.progress import TerminalWatcher
 
     # Rows hold no cycles, and searching thousands of them for some would take a tenth of the time.
-    gc.freeze()
-    gc.set_threshold(200_000)
+    collect_seldom(200_000)
     if corpus.passed_over:
         say(
             f"Passed over {len(corpus.passed_over):,} of the files for their endings, such as "

@@ -1,10 +1,10 @@
 """`jointud serve`."""
 
 import argparse
-import gc
 import re
 
 from jointud_plugin.commands.annotating import add_running_options, annotator_options, positive
+from jointud_plugin.commands.garbage import collect_seldom
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
 
@@ -91,8 +91,7 @@ def _serve(args: argparse.Namespace) -> None:
             hosts=[*args.allow_host, args.host.lower(), socket.gethostname().lower()],
         )
         # Rows hold no cycles, and a search of the models for some would stall every request.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        collect_seldom(20_000)
         names = ", ".join(model.name for model in models)
         say(f"Serving {names} at {url_of(listener)} (Ctrl-C stops it)")
         make_server(app).run([listener])
