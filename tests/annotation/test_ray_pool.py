@@ -4,6 +4,10 @@ import importlib.util
 import os
 import signal
 import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from helpers import DEV, FIXTURES, TRAIN, write
@@ -22,7 +26,19 @@ def test_an_address_without_a_cluster_is_refused_at_once(annotator, tmp_path):
         annotator.annotate_corpus(DEV, output_file=tmp_path / "out", ray=address)
 
 
-@pytest.fixture
+def test_the_output_is_the_same_though_a_worker_is_killed(model, tmp_path):
+    # A process that has used Ray cannot safely fork afterwards, and other tests do.
+    result = subprocess.run(
+        [sys.executable, __file__, model, tmp_path],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    assert not result.stdout and "Ray prints its notices" in result.stderr
+
+
+@contextmanager
 def cluster():
     import ray
     from ray.cluster_utils import Cluster
@@ -53,23 +69,23 @@ class Killer(Watcher):
             self.process = None
 
 
-def test_the_output_is_the_same_though_a_worker_is_killed(
-    cluster, model, tmp_path, monkeypatch, capsys
-):
-    ray, nodes = cluster
-    for name in ("WINDOW_ROWS", "_LEAST_ROWS", "_WORTH_SHARING"):
-        monkeypatch.setattr(streams, name, 100)
-    annotator = Annotator.load(model, lexicon=write(tmp_path / "l.tsv", "katten\tKISSE\n"))
+def annotate_while_a_worker_is_killed(ray, nodes, model, folder):
+    streams.WINDOW_ROWS = streams._LEAST_ROWS = streams._WORTH_SHARING = 100
+    annotator = Annotator.load(model, lexicon=write(folder / "l.tsv", "katten\tKISSE\n"))
     inputs = [TRAIN, FIXTURES / "sample.txt", DEV]
     expected = "".join(annotator.annotate_files(inputs))
     assert "KISSE" in expected
 
-    corpus = Corpus(inputs, output_file=tmp_path / "out", ray=nodes.address)
+    corpus = Corpus(inputs, output_file=folder / "out", ray=nodes.address)
     corpus.watcher = killer = Killer(ray.get(ray.remote(lambda: os.getpid()).remote()))
     corpus.write(annotator)
-    assert killer.process is None and (tmp_path / "out").read_text("utf-8") == expected
-    assert not capsys.readouterr().out
+    assert killer.process is None and (folder / "out").read_text("utf-8") == expected
 
-    bad = write(tmp_path / "bad.conllu", "1\toops\n")
+    bad = write(folder / "bad.conllu", "1\toops\n")
     with pytest.raises(JointUDError, match="bad.conllu:1: 2 columns"):
-        annotator.annotate_corpus(bad, output_file=tmp_path / "out", ray=nodes.address)
+        annotator.annotate_corpus(bad, output_file=folder / "out", ray=nodes.address)
+
+
+if __name__ == "__main__":
+    with cluster() as (ray, nodes):
+        annotate_while_a_worker_is_killed(ray, nodes, *map(Path, sys.argv[1:]))
