@@ -1,5 +1,7 @@
 """The Annotator, through which every command and the Python API annotate."""
 
+from __future__ import annotations  # `inspect` must not need the types that are imported late.
+
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

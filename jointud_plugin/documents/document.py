@@ -1,5 +1,7 @@
 """A document, as the Python API takes and gives it."""
 
+from __future__ import annotations  # `inspect` must not need the types that are imported late.
+
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 

@@ -33,42 +33,6 @@ _TOKEN_WORDS = "jointud_token_words"
 """In `doc.user_data`, those of the tokenizer's tokens that have `words`."""
 
 
-@Language.factory(
-    "jointud",
-    default_config={
-        "tokenizer": False,
-        "threads": None,
-        "style": None,
-        "lexicon": None,
-        "udpipe": None,
-    },
-    assigns=[
-        f"token.{attribute}"
-        for attribute in ("lemma", "pos", "tag", "morph", "head", "dep", "is_sent_start")
-    ],
-)
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str,
-    tokenizer: bool,
-    threads: int | None,
-    style: str | None,
-    lexicon: str | None,
-    udpipe: str | None,
-) -> JointUDComponent:
-    """Make the component and, with `tokenizer`, let its model tokenize for `nlp`."""
-    files = {"model": model, "lexicon": lexicon, "udpipe": udpipe}
-    options = {"threads": threads, "style": style}
-    component = JointUDComponent(
-        {setting: path for setting, path in files.items() if path},
-        {setting: value for setting, value in options.items() if value is not None},
-    )
-    if tokenizer:
-        nlp.tokenizer = JointUDTokenizer(nlp.vocab, component)
-    return component
-
-
 class JointUDComponent:
     """Fills in the lemmas, tags, morphology, sentences and trees of a Doc."""
 
@@ -179,3 +143,39 @@ class JointUDTokenizer(DummyTokenizer):
         doc = make_doc(self.vocab, text, tokens)
         doc.user_data[_TOKEN_WORDS] = [tuple(token) for token in tokens if token.words]
         return doc
+
+
+@Language.factory(
+    "jointud",
+    default_config={
+        "tokenizer": False,
+        "threads": None,
+        "style": None,
+        "lexicon": None,
+        "udpipe": None,
+    },
+    assigns=[
+        f"token.{attribute}"
+        for attribute in ("lemma", "pos", "tag", "morph", "head", "dep", "is_sent_start")
+    ],
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str,
+    tokenizer: bool,
+    threads: int | None,
+    style: str | None,
+    lexicon: str | None,
+    udpipe: str | None,
+) -> JointUDComponent:
+    """Make the component and, with `tokenizer`, let its model tokenize for `nlp`."""
+    files = {"model": model, "lexicon": lexicon, "udpipe": udpipe}
+    options = {"threads": threads, "style": style}
+    component = JointUDComponent(
+        {setting: path for setting, path in files.items() if path},
+        {setting: value for setting, value in options.items() if value is not None},
+    )
+    if tokenizer:
+        nlp.tokenizer = JointUDTokenizer(nlp.vocab, component)
+    return component

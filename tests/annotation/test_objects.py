@@ -1,5 +1,6 @@
 """The Python API's documents, options and arguments."""
 
+import inspect
 import os
 import pickle
 import signal
@@ -97,3 +98,10 @@ def test_a_child_forked_while_a_thread_stores_words_can_annotate(model, monkeypa
             os._exit(2)
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_other_libraries_can_read_the_signatures(annotator):
+    for name, method in inspect.getmembers(Annotator, inspect.isfunction):
+        assert "self" in inspect.signature(method).parameters, name
+    [document] = annotator.annotate_documents(["Hunden sover."])
+    assert "sentences" in inspect.signature(type(document)).parameters
