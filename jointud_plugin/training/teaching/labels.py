@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 
 import torch
 
+from jointud_plugin.annotation import pools
 from jointud_plugin.cache import cached, digest
 from jointud_plugin.console import say
 from jointud_plugin.errors import JointUDError
@@ -74,12 +75,11 @@ def label_texts(
         labels, threads = Labels(), torch.get_num_threads()
         for content, path in teachers.items():
             teacher, progress = Teacher(path, target, cores), _Progress(path, len(pieces))
-            for piece in read_pieces(teaching):
-                key = [content, teacher.style, piece.format, piece.text]
-                labelled = cached(run, _KIND, key, partial(_label, teacher, piece), _ENDING)
+            label_piece = partial(_labelled_file, teacher, content, run)
+            for labelled in pools.threads(label_piece, read_pieces(teaching), teacher.workers):
                 _add_usable(labels, labelled, teacher.columns, dev_sentences, teaching, run)
                 progress.advance()
-            del teacher  # Before the next is loaded.
+            del teacher, label_piece  # Before the next is loaded.
         torch.set_num_threads(threads)  # A teacher that runs in torch has set its own.
         if not labels.words:
             raise JointUDError(f"no text is left to teach with. {labels.describe()}")
@@ -90,6 +90,11 @@ def label_texts(
     stored = json.loads(index.read_bytes())
     files = [LabelFile(str(index.with_name(name)), *rest) for name, *rest in stored.pop("files")]
     return Labels(files, **stored)
+
+
+def _labelled_file(teacher: Teacher, teacher_digest: str, run: PathLike, piece: Piece) -> Path:
+    key = [teacher_digest, teacher.style, piece.format, piece.text]
+    return cached(run, _KIND, key, partial(_label, teacher, piece), _ENDING)
 
 
 def _label(teacher: Teacher, piece: Piece, file: IO[bytes]) -> None:

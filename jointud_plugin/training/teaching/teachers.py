@@ -35,6 +35,10 @@ class Teacher:
         self.path = path
         annotator = Annotator.load(path, confidence=True, threads=threads)
         self.style, self.columns = annotator.network.scheme.known_style(target), annotator.columns
+        self.workers = annotator.workers
+        """How many pieces to label at once. One piece may be one paragraph, and so one job."""
+        if self.workers > 1:
+            annotator = annotator.with_options(threads=1)
         self._annotator = annotator.with_options(style=self.style or None)
 
     def label(self, piece: Piece) -> Iterator[Sentence]:

@@ -18,7 +18,7 @@ from jointud_plugin.ud.sentences import DEPS, LEMMA, Sentence, read_sentences
 
 CONLLU = "conllu"
 PIECE_CHARACTERS = 150_000
-"""About 25,000 words: enough to keep the cores busy, and little to lose if a run is killed."""
+"""About 25,000 words: a job for one core, and little to lose if a run is killed."""
 
 _CONLLU_ENDINGS = (".conllu", ".conll", ".conllup")
 _BLANK_LINE = "\n\n"
