@@ -2,7 +2,9 @@ import gzip
 import json
 import shutil
 import tarfile
+import threading
 from collections import Counter
+from itertools import count
 from random import Random
 
 import pytest
@@ -95,10 +97,12 @@ def test_labelling_resumes_and_is_shared_by_content(model, text, tmp_path, monke
 
     monkeypatch.setattr(Teacher, "label", counting)
     with pytest.raises(KeyboardInterrupt):
-        label_texts(settings([model], [text]), tmp_path / "a", str(TRAIN), str(DEV))
+        label_texts(settings([model], [text]), tmp_path / "a", str(TRAIN), str(DEV), cores=1)
     first = label_texts(settings([model], [text]), tmp_path / "a", str(TRAIN), str(DEV))
     del labelled[2]
-    assert "".join(labelled) == text.read_text("utf-8"), "each piece was labelled once"
+    pieces = [piece.text for piece in texts.read_pieces(settings([model], [text]))]
+    assert "".join(pieces) == text.read_text("utf-8")
+    assert sorted(labelled) == sorted(pieces), "each piece was labelled once"
 
     labelled.clear()
     moved = shutil.copy(model, tmp_path / "copy.tar.gz")
@@ -109,6 +113,27 @@ def test_labelling_resumes_and_is_shared_by_content(model, text, tmp_path, monke
     assert all(MARK in sentence.comments() for sentence in sentences)
     assert sum(len(sentence.words) for sentence in sentences) == first.words
     assert all(SECRET in text_comment(sentence) for sentence in sentences[-2:])
+
+
+def test_text_without_blank_lines_is_labelled_on_all_cores(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(texts, "PIECE_CHARACTERS", 200)
+    lines = "".join(f"Anna såg {number} hundar.\n" for number in range(60))
+    teaching = settings([model], [write(tmp_path / "t.txt", lines)])
+
+    def labelled_text(cores):
+        labels = label_texts(teaching, tmp_path / str(cores), str(TRAIN), str(DEV), cores)
+        return [str(sentence) for file in labels.files for sentence in read_sentences(file.path)]
+
+    alone = labelled_text(1)
+    label, started, both_at_work = Teacher.label, count(), threading.Barrier(2, timeout=60)
+
+    def meeting(teacher, piece):
+        if next(started) < 2:
+            both_at_work.wait()
+        return label(teacher, piece)
+
+    monkeypatch.setattr(Teacher, "label", meeting)
+    assert labelled_text(2) == alone and next(started) > 2
 
 
 def test_conllu_is_taken_as_split_and_each_teacher_labels_it(model, paper_model, tmp_path):
