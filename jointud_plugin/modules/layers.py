@@ -5,11 +5,16 @@ from torch import Tensor, nn
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Whether this is a CPU with bfloat16 instructions. Without them it is many times slower."""
+    """Whether this is a CPU on which bfloat16 is faster than float32.
+
+    Without instructions for it, it is many times slower. Intel's AVX-512 has them, but multiplies
+    float32 twice as fast, so there only AMX gains. A virtual machine may hide AMX.
+    """
     if device.type != "cpu":
         return False
     capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    is_intel = "Intel" in capabilities.get("cpu_name", "")
+    return bool(capabilities.get("amx_bf16" if is_intel else "avx512_bf16"))
 
 
 def spare_rows(values: Tensor) -> int:
