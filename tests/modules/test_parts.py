@@ -11,7 +11,7 @@ from jointud_plugin.export.dev_runs import run_over
 from jointud_plugin.export.graphs import export
 from jointud_plugin.modules.characters.ngrams import distances
 from jointud_plugin.modules.head import to_tensors
-from jointud_plugin.modules.layers import Dropout
+from jointud_plugin.modules.layers import Dropout, has_fast_bfloat16
 
 BARE = {"encoder.dropout": 0, "bfloat16": False, "lemma.lexicon": False, "agreement": 0}
 COMBINATIONS = {
@@ -156,3 +156,19 @@ def test_dropout_keeps_its_rate_and_the_mean():
     dropped = Dropout(0.3)(torch.ones(1001, 101))
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "instructions", "is_faster"),
+    [
+        ("AMD EPYC", ["avx2"], False),
+        ("AMD EPYC", ["avx512_bf16"], True),
+        ("Intel Xeon", ["avx512_bf16"], False),
+        ("Intel Xeon", ["avx512_bf16", "amx_bf16"], True),
+    ],
+)
+def test_bfloat16_is_used_only_where_it_is_faster(name, instructions, is_faster, monkeypatch):
+    capabilities = {"cpu_name": name} | dict.fromkeys(instructions, True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert has_fast_bfloat16(torch.device("cpu")) == is_faster
+    assert not has_fast_bfloat16(torch.device("cuda"))
